@@ -1,3 +1,6 @@
+/** Stands for a file's name. */
+export const STANDARD_INPUT = '<stdin>';
+
 /** Something wrong in a user's input, with where to find it. */
 export interface Problem {
   readonly file?: string;

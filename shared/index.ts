@@ -3,6 +3,7 @@ export type { ClusterReader, ClusterWriter, ListOptions, ObjectName } from './cl
 export type { DiscoveredResource } from './cluster/discovery.ts';
 export { isOwnFunction } from './cluster/identity.ts';
 export { accessReviews, type Permission } from './cluster/permissions.ts';
+export { Unavailable } from './errors/unavailable.ts';
 export { copyJson, jsonEqual, ownValue } from './json/values.ts';
 export { formatImage, type Image, isImageUnder, parseImage } from './kubernetes/image.ts';
 export { matchesSelector, parseLabelSelector } from './kubernetes/label-selector.ts';
@@ -17,6 +18,7 @@ export {
   type UnknownObject,
 } from './kubernetes/resource.ts';
 export * from './kubernetes/resources.ts';
+export type { Place } from './naming/place.ts';
 export { definePodMutator, definePodValidator } from './pods/define.ts';
 export { isManagedWorkload, isMirrorPod } from './pods/ownership.ts';
 export {
@@ -27,7 +29,7 @@ export {
   type PodView,
   podOf,
 } from './pods/pod-view.ts';
-export type { JobContext, Log, MutateContext, Place, ValidateContext } from './policy/context.ts';
+export type { JobContext, Log, MutateContext, ValidateContext } from './policy/context.ts';
 export type { Decision, Verdict, Violation } from './policy/decision.ts';
 export {
   defineJob,
@@ -49,5 +51,4 @@ export {
   quantity,
   regularExpression,
 } from './policy/param-schemas.ts';
-export { Unavailable } from './policy/unavailable.ts';
 export type { UserInfo } from './review/request.ts';

@@ -1,8 +1,8 @@
-import type { DeployedPolicy } from '../../shared/admission/auditing-job.ts';
-import { creationTargets } from '../../shared/admission/hook.ts';
 import type { ResourceName } from '../../shared/cluster/permissions.ts';
 import { Namespace, type Permission } from '../../shared/index.ts';
 import { isSecret } from '../../shared/policy/scope.ts';
+import type { DeployedPolicy } from '../../shared/simulator/auditing-job.ts';
+import { creationTargets } from '../../shared/simulator/hook.ts';
 
 /**
  * The kinds that the job lists. RBAC cannot say "everything but Secrets", so a wildcard that takes

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import type { AuditingJob } from '../../shared/admission/auditing-job.ts';
 import { defineJob } from '../../shared/index.ts';
 import type { BuiltInJobContext } from '../../shared/policy/run-job.ts';
+import type { AuditingJob } from '../../shared/simulator/auditing-job.ts';
 import { accessFor } from './access.ts';
 import { auditOnce } from './pass.ts';
 

@@ -1,11 +1,11 @@
-import type { DeployedPolicy } from '../../shared/admission/auditing-job.ts';
-import { admit } from '../../shared/admission/chain.ts';
-import { liveSetting } from '../../shared/admission/live-setting.ts';
-import type { Outcome } from '../../shared/admission/outcome.ts';
-import { scan } from '../../shared/admission/scan.ts';
-import { Tally } from '../../shared/admission/tally.ts';
 import { ownValue } from '../../shared/index.ts';
 import type { BuiltInJobContext } from '../../shared/policy/run-job.ts';
+import type { DeployedPolicy } from '../../shared/simulator/auditing-job.ts';
+import { admit } from '../../shared/simulator/chain.ts';
+import { liveSetting } from '../../shared/simulator/live-setting.ts';
+import type { Outcome } from '../../shared/simulator/outcome.ts';
+import { scan } from '../../shared/simulator/scan.ts';
+import { Tally } from '../../shared/simulator/tally.ts';
 import { listedResources } from './access.ts';
 
 interface Params {

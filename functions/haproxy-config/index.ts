@@ -1,6 +1,7 @@
 import type { Budget } from '../../shared/dry-run/program.ts';
 import { runTrial } from '../../shared/dry-run/trial.ts';
 import { readStores } from '../../shared/dry-run/watch.ts';
+import { isUnavailable } from '../../shared/errors/unavailable.ts';
 import { listAccess, needs, params } from '../../shared/haproxy/params.ts';
 import { loadHaproxy } from '../../shared/haproxy/program.ts';
 import { TemplateConfig } from '../../shared/haproxy/template-config.ts';
@@ -12,7 +13,6 @@ import {
   type ObjectOf,
   type ValidateContext,
 } from '../../shared/index.ts';
-import { isUnavailable } from '../../shared/policy/unavailable.ts';
 
 type Context = ValidateContext<ObjectOf<typeof TemplateConfig>, unknown>;
 

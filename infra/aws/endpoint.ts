@@ -8,10 +8,10 @@ import { CfnPermission, type IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { LogGroup } from 'aws-cdk-lib/aws-logs';
 import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import { Construct, type IDependable } from 'constructs';
-import type { BuiltFunction } from '../bundle/build.ts';
+import type { BuiltRoute } from '../artifacts/build.ts';
 import type { Deployment } from '../config/deployment.ts';
 import { acknowledge } from './acknowledge.ts';
-import { createLogGroup } from './bundled-function.ts';
+import { createLogGroup } from './deployed-function.ts';
 
 /** The path holds a token, and error messages may quote the path, so neither is here. */
 const ACCESS_LOG_FIELDS = {
@@ -64,7 +64,7 @@ export class Endpoint extends Construct {
   addRoute(
     owner: Construct,
     target: IFunction,
-    { key, timeoutMs }: NonNullable<BuiltFunction['route']>,
+    { key, timeoutMs }: BuiltRoute,
     needs: readonly IDependable[],
   ): void {
     const [, path] = key.split(' ');

@@ -3,13 +3,13 @@ import { CfnAccessEntry } from 'aws-cdk-lib/aws-eks';
 import { Rule, RuleTargetInput, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import { Code, type ILayerVersion, LayerVersion } from 'aws-cdk-lib/aws-lambda';
-import type { Construct } from 'constructs';
+import { Construct } from 'constructs';
 import { eksGroup } from '../../shared/cluster/identity.ts';
 import type { JobEvent } from '../../shared/lambda/job-handler.ts';
 import { accountSecretName, callerSecretName } from '../../shared/secrets/layout.ts';
-import type { BuiltFunction } from '../bundle/build.ts';
-import { type Deployment, modeIn, type PlannedJob, readsCluster } from '../config/deployment.ts';
-import { BundledFunction } from './bundled-function.ts';
+import type { BuiltFunction } from '../artifacts/build.ts';
+import type { Deployment } from '../config/deployment.ts';
+import { DeployedFunction } from './deployed-function.ts';
 import type { Endpoint } from './endpoint.ts';
 import { describeClustersGrant, type Grant, readSecretsGrant } from './function-role.ts';
 
@@ -22,17 +22,14 @@ export function createFunction(
   deployment: Deployment,
   built: BuiltFunction,
   endpoint: Endpoint,
-): BundledFunction {
-  const { planned, route } = built;
-  const reads = planned !== undefined && readsCluster(planned);
-  const eksNames = reads
+): DeployedFunction {
+  const eksNames = built.readsCluster
     ? [...new Set(deployment.clusters.flatMap(({ access }) => access.eks ?? []))]
     : [];
-  const created = new BundledFunction(scope, built.name, {
+  const created = new DeployedFunction(scope, built.name, {
     deployment,
     built,
-    grants: [...grantsOf(deployment.name, built, reads), describeClustersGrant(eksNames)],
-    inVpc: planned?.config.inVpc ?? reads,
+    grants: [...grantsOf(deployment.name, built), describeClustersGrant(eksNames)],
     layer: layerVersion(scope, built),
   });
   // Also where the mode is off: until `install` binds it, the group may do nothing.
@@ -44,21 +41,21 @@ export function createFunction(
         kubernetesGroups: [eksGroup(deployment.name, built.name)],
       }),
   );
-  if (route) endpoint.addRoute(created, created.live, route, accessEntries);
-  if (planned?.type === 'job') schedule(created, deployment, planned);
+  for (const route of built.routes) {
+    // A policy's route keeps its logical ID inside a bundle: a second one with its key would be refused.
+    const owner = route.name === built.name ? created : new Construct(scope, route.name);
+    endpoint.addRoute(owner, created.live, route, accessEntries);
+  }
+  if (built.schedule) schedule(created, built.schedule);
   return created;
 }
 
-function grantsOf(
-  deployment: string,
-  { name, route, planned }: BuiltFunction,
-  reads: boolean,
-): Grant[] {
+function grantsOf(deployment: string, { name, routes, readsCluster, aws }: BuiltFunction): Grant[] {
   const everyCluster = { deployment, function: name, cluster: '*' };
   return [
-    ...(route ? [readSecretsGrant(callerSecretName(everyCluster))] : []),
-    ...(reads ? [readSecretsGrant(accountSecretName(everyCluster))] : []),
-    ...(planned?.bound.declaration.aws ?? []).map((declared) => ({
+    ...(routes.length > 0 ? [readSecretsGrant(callerSecretName(everyCluster))] : []),
+    ...(readsCluster ? [readSecretsGrant(accountSecretName(everyCluster))] : []),
+    ...aws.map((declared) => ({
       ...declared,
       reason: `${name} declares it.`,
     })),
@@ -80,20 +77,21 @@ function layerVersion(scope: Construct, { name, layer }: BuiltFunction): ILayerV
   );
 }
 
-function schedule(created: BundledFunction, { clusters }: Deployment, job: PlannedJob): void {
-  const interval = Duration.minutes(job.bound.everyMinutes);
+function schedule(
+  created: DeployedFunction,
+  { everyMinutes, clusters }: NonNullable<BuiltFunction['schedule']>,
+): void {
+  const interval = Duration.minutes(everyMinutes);
   // The next pass is the retry. Queued ones would only pile up behind a cluster that is down.
   const noBacklog = {
     retryAttempts: 0,
-    maxEventAge: Duration.minutes(Math.min(job.bound.everyMinutes, 60)),
+    maxEventAge: Duration.minutes(Math.min(everyMinutes, 60)),
   };
   created.live.configureAsyncInvoke(noBacklog);
-  const targets = clusters
-    .filter((cluster) => modeIn(cluster, job) !== 'off')
-    .map(({ name }) => {
-      const event = RuleTargetInput.fromObject({ cluster: name } satisfies JobEvent);
-      return new LambdaFunction(created.live, { event, maxEventAge: noBacklog.maxEventAge });
-    });
+  const targets = clusters.map((name) => {
+    const event = RuleTargetInput.fromObject({ cluster: name } satisfies JobEvent);
+    return new LambdaFunction(created.live, { event, maxEventAge: noBacklog.maxEventAge });
+  });
   for (let first = 0; first < targets.length; first += TARGETS_PER_RULE) {
     new Rule(created, `Schedule${first / TARGETS_PER_RULE}`, {
       schedule: Schedule.rate(interval),

@@ -9,9 +9,10 @@ import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Construct } from 'constructs';
 import { stringifyJson } from '../../shared/json/codec.ts';
 import { callerSecretName } from '../../shared/secrets/layout.ts';
-import { buildDeployment } from '../bundle/build.ts';
+import { buildDeployment } from '../artifacts/build.ts';
 import type { Deployment } from '../config/deployment.ts';
 import { planDeployment } from '../config/plan.ts';
+import { outputKey } from '../config/resource-names.ts';
 import type { ConfigInput } from '../config/schema.ts';
 import { releaseOf } from '../manifests/release.ts';
 import { toYaml } from '../yaml/write.ts';
@@ -20,7 +21,6 @@ import { Endpoint } from './endpoint.ts';
 import { createFunction } from './functions.ts';
 import { createInstaller } from './installer.ts';
 import { Monitoring } from './monitoring.ts';
-import { outputKey } from './names.ts';
 
 /** The shape of `gatehouse.yaml`, or the result of `loadDeployment` for such a file. */
 export type GatehouseProps =

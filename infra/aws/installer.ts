@@ -5,10 +5,10 @@ import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import type { Construct, IDependable } from 'constructs';
 import { callerSecretName } from '../../shared/secrets/layout.ts';
-import { writeBundle } from '../bundle/build.ts';
+import { NO_POLICIES, writeArtifact } from '../artifacts/build.ts';
 import type { Deployment } from '../config/deployment.ts';
 import type { InstallerProperties } from '../operate/installer-handler.ts';
-import { BundledFunction } from './bundled-function.ts';
+import { DeployedFunction } from './deployed-function.ts';
 import { describeClustersGrant, readSecretsGrant } from './function-role.ts';
 
 const NAME = '_installer';
@@ -31,14 +31,13 @@ export function createInstaller(
     installOnDeploy && eks ? { cluster: name, eks } : [],
   );
   if (targets.length === 0) return;
-  const dir = writeBundle(
+  const dir = writeArtifact(
     join(outDir, NAME),
     "export { handler } from './infra/operate/installer-handler.ts';",
   );
-  const installer = new BundledFunction(scope, NAME, {
+  const installer = new DeployedFunction(scope, NAME, {
     deployment,
-    built: { name: NAME, dir, memoryMb: 512, timeoutSeconds: 600 },
-    inVpc: true,
+    built: { ...NO_POLICIES, name: NAME, dir, memoryMb: 512, timeoutSeconds: 600, inVpc: true },
     grants: [
       readSecretsGrant(callerSecretName({ deployment: deployment.name, cluster: '*' })),
       // Any cluster's: one that has left the config is uninstalled after this role has changed.

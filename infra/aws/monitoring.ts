@@ -6,8 +6,8 @@ import { Topic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import { type Counter, METRIC_NAMESPACE, UNKNOWN_CLUSTER } from '../../shared/telemetry/metrics.ts';
 import type { Deployment } from '../config/deployment.ts';
+import { lambdaName, logGroupName } from '../config/resource-names.ts';
 import type { Endpoint } from './endpoint.ts';
-import { lambdaName, logGroupName } from './names.ts';
 
 const PERIOD = Duration.minutes(1);
 /** An alarm takes ten metrics, and one is the jobs' own count. */

@@ -1,11 +1,11 @@
-import { admit } from '../../shared/admission/chain.ts';
-import { liveSetting } from '../../shared/admission/live-setting.ts';
-import { type ScanOptions, scan } from '../../shared/admission/scan.ts';
+import { admit } from '../../shared/simulator/chain.ts';
+import { withServerDefaults } from '../../shared/simulator/defaults.ts';
+import { liveSetting } from '../../shared/simulator/live-setting.ts';
+import { type ScanOptions, scan } from '../../shared/simulator/scan.ts';
 import type { Kubeconfig } from '../operate/kubeconfig.ts';
 import type { Problem } from '../problems.ts';
 import { type Finding, type Judge, judge } from './judge.ts';
 import type { Panel } from './panel.ts';
-import { withServerDefaults } from './server-defaults.ts';
 
 export interface AuditOptions extends Pick<ScanOptions, 'namespace' | 'onPage'> {
   /** The config and, to list what would flip, the one that would replace it. */

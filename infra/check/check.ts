@@ -1,16 +1,16 @@
-import { admit, type Creation, runMutators } from '../../shared/admission/chain.ts';
-import type { Labels, Setting } from '../../shared/admission/hook.ts';
-import { liveSetting } from '../../shared/admission/live-setting.ts';
 import type { Resource } from '../../shared/kubernetes/resource.ts';
 import { isSameKind, type KubernetesObject, kindOf } from '../../shared/kubernetes/resource.ts';
 import { CustomResourceDefinition, Namespace } from '../../shared/kubernetes/resources.ts';
 import { type RequestOptions, requestFor } from '../../shared/review/request-for.ts';
+import { admit, type Creation, runMutators } from '../../shared/simulator/chain.ts';
+import { withServerDefaults } from '../../shared/simulator/defaults.ts';
+import type { Labels, Setting } from '../../shared/simulator/hook.ts';
+import { builtInResource, definedResource, findResource } from '../../shared/simulator/kinds.ts';
+import { liveSetting } from '../../shared/simulator/live-setting.ts';
 import type { Kubeconfig } from '../operate/kubeconfig.ts';
 import { type Finding, type Judge, judge } from './judge.ts';
-import { builtInResource, definedResource, findResource } from './kinds.ts';
 import { manifestsIn } from './manifests.ts';
 import type { Panel } from './panel.ts';
-import { withServerDefaults } from './server-defaults.ts';
 import type { Source } from './sources.ts';
 
 export interface CheckOptions extends Pick<RequestOptions, 'namespace' | 'user'> {

@@ -1,5 +1,5 @@
-import type { Admitted, Creation } from '../../shared/admission/chain.ts';
 import { nameOf } from '../../shared/review/request.ts';
+import type { Admitted, Creation } from '../../shared/simulator/chain.ts';
 import type { Problem } from '../problems.ts';
 import type { Judged, Result } from '../report/judged.ts';
 import type { Manifest } from './manifests.ts';

@@ -1,10 +1,10 @@
 import { isRecord } from '../../shared/json/values.ts';
 import { type KubernetesObject, kindOf } from '../../shared/kubernetes/resource.ts';
 import { followField, memberOf } from '../../shared/policy/field-path.ts';
+import { builtInResource, cannotBeServed } from '../../shared/simulator/kinds.ts';
 import type { Problem } from '../problems.ts';
 import type { Position } from '../report/judged.ts';
 import { type Path, type Piece, readAsKubectl, type YamlDocument } from '../yaml/kubectl.ts';
-import { builtInResource, cannotBeServed } from './kinds.ts';
 import type { Source } from './sources.ts';
 
 export interface Manifest {

@@ -1,5 +1,5 @@
-import type { Hook, Setting } from '../../shared/admission/hook.ts';
 import { matchesAny } from '../../shared/policy/exemptions.ts';
+import type { Hook, Setting } from '../../shared/simulator/hook.ts';
 import { type Cluster, type Deployment, modeIn, webhooksOf } from '../config/deployment.ts';
 import { exemptionsOf, expiryWarnings } from '../config/expiry.ts';
 import { filterOf } from '../config/plan-audit.ts';

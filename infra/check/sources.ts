@@ -1,10 +1,8 @@
 import { type Dirent, existsSync, readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
-import { InputError, type Problem } from '../problems.ts';
+import { InputError, type Problem, STANDARD_INPUT } from '../problems.ts';
 import { decodeText, readText } from '../yaml/read.ts';
-
-export const STANDARD_INPUT = '<stdin>';
 
 export interface Source {
   readonly file: string;

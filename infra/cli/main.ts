@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { parse } from 'node:path';
 import { Command, CommanderError } from 'commander';
-import { describeError } from '../../shared/telemetry/errors.ts';
+import { describeError } from '../../shared/errors/describe.ts';
 import { tell } from './terminal.ts';
 
 /** 1 is kept for findings, such as a denied manifest. */

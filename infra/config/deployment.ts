@@ -2,7 +2,8 @@ import { isReadOnly } from '../../shared/cluster/permissions.ts';
 import { ownValue } from '../../shared/json/values.ts';
 import type { BoundPolicy, Mode, PolicySettings } from '../../shared/policy/bind.ts';
 import type { BoundJob, JobSettings } from '../../shared/policy/run-job.ts';
-import type { ClusterConfig, Config, FunctionConfig } from './schema.ts';
+import type { FunctionConfig } from './function-schema.ts';
+import type { ClusterConfig, Config } from './schema.ts';
 
 interface Planned<Type, Bound, Settings> {
   readonly type: Type;

@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import { builtInNames, loadDefinition } from './definitions.ts';
+import { builtInNames, loadDefinition } from '../loaders/load.ts';
+import { functionSchema, orEmpty } from './function-schema.ts';
 import { strictly } from './mistakes.ts';
-import { configSchema, functionSchema, orEmpty } from './schema.ts';
+import { configSchema } from './schema.ts';
 
 export type JsonSchema = z.core.JSONSchema.BaseSchema;
 

@@ -52,3 +52,8 @@ function describeFound(input: unknown): string {
 export function describeMistake({ path, message }: Mistake): string {
   return path.length > 0 ? `${z.core.toDotPath([...path])}: ${message}` : `the config ${message}`;
 }
+
+/** A part of an unchecked config, or an empty one if it is not a map. */
+export function recordIn(value: unknown): Record<string, unknown> {
+  return isRecord(value) ? value : {};
+}

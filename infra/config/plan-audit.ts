@@ -1,7 +1,7 @@
-import { type DeployedPolicy, isAuditing } from '../../shared/admission/auditing-job.ts';
-import { creationTargets, type Filter } from '../../shared/admission/hook.ts';
 import { isRecord } from '../../shared/json/values.ts';
 import { bindJob } from '../../shared/policy/run-job.ts';
+import { type DeployedPolicy, isAuditing } from '../../shared/simulator/auditing-job.ts';
+import { creationTargets, type Filter } from '../../shared/simulator/hook.ts';
 import {
   type Cluster,
   type Deployment,

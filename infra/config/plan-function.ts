@@ -3,10 +3,11 @@ import { bindPolicy, SYSTEM_NAMESPACES } from '../../shared/policy/bind.ts';
 import type { Policy, ScheduledJob } from '../../shared/policy/define.ts';
 import { bindJob } from '../../shared/policy/run-job.ts';
 import { isSecret } from '../../shared/policy/scope.ts';
-import type { LoadedDefinition } from './definitions.ts';
+import type { LoadedDefinition } from '../loaders/load.ts';
 import type { PlannedFunction } from './deployment.ts';
+import { type FunctionConfig, functionName } from './function-schema.ts';
 import type { Mistake } from './mistakes.ts';
-import { type Config, type FunctionConfig, functionName } from './schema.ts';
+import type { Config } from './schema.ts';
 
 export type SharedConfig = Pick<
   Config,

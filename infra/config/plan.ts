@@ -1,13 +1,10 @@
-import { X509Certificate } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
 import * as z from 'zod';
-import { isRecord } from '../../shared/json/values.ts';
+import { loadDefinition } from '../loaders/load.ts';
 import { InputError, type Problem } from '../problems.ts';
 import type { Path } from '../yaml/read.ts';
-import { loadDefinition } from './definitions.ts';
 import type { Deployment, PlannedFunction } from './deployment.ts';
-import { describeMistake, type Mistake, mistakesIn, strictly } from './mistakes.ts';
+import { functionSchema } from './function-schema.ts';
+import { describeMistake, type Mistake, mistakesIn, recordIn, strictly } from './mistakes.ts';
 import { withAuditsPlanned } from './plan-audit.ts';
 import {
   mistakesOfFunction,
@@ -15,7 +12,8 @@ import {
   type SharedConfig,
   warningsOfFunction,
 } from './plan-function.ts';
-import { configSchema, functionSchema } from './schema.ts';
+import { configSchema } from './schema.ts';
+import { mistakesOfStack } from './stack-mistakes.ts';
 
 export interface Source {
   readonly baseDir: string;
@@ -37,13 +35,8 @@ export function planDeployment(input: unknown, { baseDir, locate }: Source): Dep
   mistakes.push(
     ...functions.flatMap(mistakesOfFunction),
     ...nameClashes(functions),
-    ...mistakesOfClusters(raw, functions),
-    ...mistakesOfPemFile(raw.caBundleFile, ['caBundleFile'], baseDir),
-    ...mistakesOfPemFile(
-      recordIn(raw.domain).truststoreFile,
-      ['domain', 'truststoreFile'],
-      baseDir,
-    ),
+    ...mistakesOfModes(raw, functions),
+    ...mistakesOfStack(raw, baseDir),
   );
   if (mistakes.length > 0) {
     const distinct = new Map(mistakes.map((mistake) => [describeMistake(mistake), mistake.path]));
@@ -100,40 +93,13 @@ function nameClashes(functions: readonly PlannedFunction[]): Mistake[] {
   });
 }
 
-function mistakesOfClusters(raw: Record<string, unknown>, functions: readonly PlannedFunction[]) {
+function mistakesOfModes(raw: Record<string, unknown>, functions: readonly PlannedFunction[]) {
   const entries = Object.keys(recordIn(raw.functions));
   const known = [...new Set([...entries, ...functions.map(({ name }) => name)])];
-  const found: Mistake[] = [];
-  for (const [name, value] of Object.entries(recordIn(raw.clusters))) {
-    const cluster = recordIn(value);
-    const flag = (message: string, ...keys: string[]) =>
-      found.push({ path: ['clusters', name, ...keys], message });
-    for (const key of Object.keys(recordIn(cluster.modes)).filter((key) => !known.includes(key))) {
-      flag(`is not a function; the functions are ${known.join(', ')}`, 'modes', key);
-    }
-    if (cluster.auth === 'mtls' && !recordIn(raw.domain).truststoreFile)
-      flag('mtls needs a domain with a truststoreFile', 'auth');
-    if (cluster.commonName && cluster.auth !== 'mtls')
-      flag('applies only to auth: mtls', 'commonName');
-    if (cluster.installOnDeploy === true && !recordIn(cluster.access).eks) {
-      flag('needs access.eks, the one way in that the stack can grant itself', 'installOnDeploy');
-    }
-  }
-  return found;
-}
-
-/** The API server accepts any text as a caBundle, and then fails every call. */
-function mistakesOfPemFile(file: unknown, path: Path, baseDir: string): Mistake[] {
-  if (typeof file !== 'string') return [];
-  try {
-    const pem = readFileSync(resolve(baseDir, file), 'utf8');
-    new X509Certificate(pem);
-    return pem.includes('PRIVATE KEY') ? [{ path, message: 'holds a private key; remove it' }] : [];
-  } catch (error) {
-    return [{ path, message: `must be a file of PEM certificates (${(error as Error).message})` }];
-  }
-}
-
-function recordIn(value: unknown): Record<string, unknown> {
-  return isRecord(value) ? value : {};
+  const message = `is not a function; the functions are ${known.join(', ')}`;
+  return Object.entries(recordIn(raw.clusters)).flatMap(([name, cluster]) =>
+    Object.keys(recordIn(recordIn(cluster).modes))
+      .filter((key) => !known.includes(key))
+      .map((key) => ({ path: ['clusters', name, 'modes', key], message })),
+  );
 }

@@ -1,9 +1,10 @@
 // `npm start`: sends three Pods through the local gateway to the bundles of gatehouse.yaml.
+
+import { describeError } from '../../shared/errors/describe.ts';
 import { stringifyJson } from '../../shared/json/codec.ts';
 import type { KubernetesObject } from '../../shared/kubernetes/resource.ts';
+import type { AdmissionAnswer } from '../../shared/lambda/answer.ts';
 import { reviewFor } from '../../shared/review/request-for.ts';
-import type { AdmissionAnswer } from '../../shared/review/response.ts';
-import { describeError } from '../../shared/telemetry/errors.ts';
 import { print, tell } from '../cli/terminal.ts';
 import { chooseFunction } from '../config/deployment.ts';
 import { DEFAULT_CONFIG_FILE, loadDeployment } from '../config/load.ts';

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
 import type { Writable } from 'node:stream';
-import { compileForLambda } from '../bundle/compile.ts';
+import { compileForLambda } from '../compiler/compile.ts';
 import type { Completion, Invocation } from './runtime.ts';
 
 export interface LocalFunction {

@@ -61,11 +61,12 @@ export async function startGateway(options: {
     host: await listenOnLoopback(server, port),
     deploy(next, throttle) {
       for (const { pool } of routes) pool.retire();
-      routes = next.map((route) => ({
-        ...route,
-        pool: new FunctionPool(route.target, onLog),
-        admit: throttle && tokenBucket(throttle),
-      }));
+      const pools = new Map<LocalFunction, FunctionPool>();
+      routes = next.map((route) => {
+        const pool = pools.get(route.target) ?? new FunctionPool(route.target, onLog);
+        pools.set(route.target, pool);
+        return { ...route, pool, admit: throttle && tokenBucket(throttle) };
+      });
     },
     killFunctions,
     async close() {

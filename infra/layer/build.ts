@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, copyFileSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { commandInLayer, layerLayout } from '../../shared/dry-run/locate.ts';
-import { type Architecture, LAYER_MANIFEST } from '../bundle/layer.ts';
+import { type Architecture, LAYER_MANIFEST } from '../artifacts/layer.ts';
 import { architectureOf } from './elf.ts';
 import { linkageOf } from './libraries.ts';
 

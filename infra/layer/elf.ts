@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { Architecture } from '../bundle/layer.ts';
+import type { Architecture } from '../artifacts/layer.ts';
 
 /** The magic number, 64 bits, little-endian. */
 const IDENTITY = Buffer.from('\x7fELF\x02\x01', 'latin1');

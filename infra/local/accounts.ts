@@ -1,7 +1,7 @@
 import { callApi, pathOf } from '../../shared/cluster/api.ts';
 import { accountNamespace } from '../../shared/cluster/identity.ts';
 import { ServiceAccount } from '../../shared/kubernetes/resources.ts';
-import type { Place } from '../../shared/policy/context.ts';
+import type { Place } from '../../shared/naming/place.ts';
 import type { StoredAccount } from '../../shared/secrets/layout.ts';
 import type { Kubeconfig } from '../operate/kubeconfig.ts';
 

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { commonNameOf } from '../bundle/entry.ts';
+import { commonNameOf } from '../artifacts/entry.ts';
 import type { Cluster } from '../config/deployment.ts';
 import { issueClientCertificate, type KeyPair } from '../gateway/certificates.ts';
 import { writeKeyPair } from '../gateway/serving-identity.ts';

@@ -1,6 +1,6 @@
 import { LAYER_VARIABLE, STORED_ACCOUNTS_VARIABLE } from '../../shared/lambda/settings.ts';
-import type { BuiltFunction } from '../bundle/build.ts';
-import type { Layer } from '../bundle/layer.ts';
+import type { BuiltFunction } from '../artifacts/build.ts';
+import type { Layer } from '../artifacts/layer.ts';
 import type { LocalFunction } from '../gateway/function-pool.ts';
 
 const AWS_SETTING = /^AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|REGION|ENDPOINT_URL\w*)$/;
@@ -8,9 +8,10 @@ const AWS_SETTING = /^AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|REGION|
 /** A function with the environment that it gets on this machine. */
 export function localFunction(built: BuiltFunction, secretStoreUrl: string): LocalFunction {
   // In place of its IAM role, a function that declares AWS actions borrows the shell's credentials.
-  const borrowed = built.planned?.bound.declaration.aws?.length
-    ? Object.fromEntries(Object.entries(process.env).filter(([name]) => AWS_SETTING.test(name)))
-    : {};
+  const borrowed =
+    built.aws.length > 0
+      ? Object.fromEntries(Object.entries(process.env).filter(([name]) => AWS_SETTING.test(name)))
+      : {};
   return {
     ...built,
     env: {

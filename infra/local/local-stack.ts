@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { accountSecretName, callerSecretName } from '../../shared/secrets/layout.ts';
-import { buildDeployment } from '../bundle/build.ts';
+import { buildDeployment } from '../artifacts/build.ts';
 import { chooseCluster, chooseFunction, type Deployment } from '../config/deployment.ts';
 import { FunctionPool, type LocalFunction, type OnLog } from '../gateway/function-pool.ts';
 import { startGateway } from '../gateway/gateway.ts';
@@ -72,11 +72,12 @@ export async function startLocalStack(
           secrets.set(accountSecretName(place), () => accountFor(place));
         }
       }
-      const routes = built.flatMap((one) =>
-        one.route ? { ...one.route, target: localFunction(one, store.url) } : [],
-      );
+      const routes = built.flatMap((one) => {
+        const target = localFunction(one, store.url);
+        return one.routes.map((route) => ({ ...route, target }));
+      });
       gateway.deploy(routes, next.config.throttle);
-      jobs = built.filter(({ route }) => !route).map((one) => localFunction(one, store.url));
+      jobs = built.filter(({ schedule }) => schedule).map((one) => localFunction(one, store.url));
       deployment = next;
     },
     release(name) {

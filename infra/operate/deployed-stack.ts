@@ -1,5 +1,5 @@
 import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
-import { outputKey } from '../aws/names.ts';
+import { outputKey } from '../config/resource-names.ts';
 import type { Release } from '../manifests/release.ts';
 import { CLIENT_OPTIONS } from './aws-clients.ts';
 import { readRelease } from './read-release.ts';

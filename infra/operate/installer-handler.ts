@@ -4,7 +4,7 @@ import { isClusterError } from '../../shared/cluster/api.ts';
 import { createClusterClient } from '../../shared/cluster/client.ts';
 import { eksAccount } from '../../shared/cluster/eks-account.ts';
 import { httpsTransport } from '../../shared/cluster/transport.ts';
-import { describeError } from '../../shared/telemetry/errors.ts';
+import { describeError } from '../../shared/errors/describe.ts';
 import { writeToStdout } from '../../shared/telemetry/log.ts';
 import { webhooksIn } from '../manifests/webhook-configuration.ts';
 import { installedConfigurations } from './apply.ts';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { accountNamespace } from '../../shared/cluster/identity.ts';
+import { describeError } from '../../shared/errors/describe.ts';
 import { Namespace, ServiceAccount } from '../../shared/kubernetes/resources.ts';
 import { accountSecretName } from '../../shared/secrets/layout.ts';
-import { describeError } from '../../shared/telemetry/errors.ts';
 import { CLUSTER_LABEL, isOwnedBy } from '../manifests/ownership.ts';
 import {
   applyConfigurations,

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import * as z from 'zod';
 import type { Definition } from '../../shared/policy/define.ts';
-import { builtInNames, loadDefinition } from '../config/definitions.ts';
 import { paramsJsonSchema } from '../config/json-schema.ts';
+import { builtInNames, loadDefinition } from '../loaders/load.ts';
 import { packagePath } from '../package-root.ts';
 import { toYaml } from '../yaml/write.ts';
 import { declaredBy } from './declared.ts';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { VERDICTS } from '../../shared/admission/outcome.ts';
-import type { Counts } from '../../shared/admission/tally.ts';
+import { VERDICTS } from '../../shared/simulator/outcome.ts';
+import type { Counts } from '../../shared/simulator/tally.ts';
 import { describeProblem } from '../problems.ts';
 import { markup, visible } from './escape.ts';
 import { SCRIPT, STYLE } from './html-assets.ts';

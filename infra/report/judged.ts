@@ -1,6 +1,6 @@
-import type { Outcome, ReportedVerdict } from '../../shared/admission/outcome.ts';
-import type { Tally } from '../../shared/admission/tally.ts';
 import { describeViolation } from '../../shared/policy/decision.ts';
+import type { Outcome, ReportedVerdict } from '../../shared/simulator/outcome.ts';
+import type { Tally } from '../../shared/simulator/tally.ts';
 import type { Problem } from '../problems.ts';
 
 export interface Position {

@@ -1,6 +1,6 @@
 import { isAbsolute, relative, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { STANDARD_INPUT } from '../check/sources.ts';
+import { STANDARD_INPUT } from '../problems.ts';
 import { json, jsonItems, visible } from './escape.ts';
 import {
   describeObject,

@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
-import { VERDICTS } from '../../shared/admission/outcome.ts';
-import type { Tally } from '../../shared/admission/tally.ts';
+import { VERDICTS } from '../../shared/simulator/outcome.ts';
+import type { Tally } from '../../shared/simulator/tally.ts';
 import { visible } from './escape.ts';
 import {
   describeObject,

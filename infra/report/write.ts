@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
-import { Tally } from '../../shared/admission/tally.ts';
+import { Tally } from '../../shared/simulator/tally.ts';
 import { describeProblem, type Problem } from '../problems.ts';
 import { htmlFormat } from './html.ts';
 import { jsonFormat } from './json.ts';

@@ -1,5 +1,5 @@
 import type { SelfSubjectAccessReview } from 'kubernetes-types/authorization/v1.js';
-import { describeError } from '../telemetry/errors.ts';
+import { describeError } from '../errors/describe.ts';
 import { callApi } from './api.ts';
 import { describeAction, type Permission } from './permissions.ts';
 import type { Transport } from './transport.ts';

@@ -1,7 +1,7 @@
+import { isUnavailable, Unavailable } from '../errors/unavailable.ts';
 import { parseJson, stringifyJson } from '../json/codec.ts';
 import { isRecord } from '../json/values.ts';
 import { apiVersionOf, type Resource } from '../kubernetes/resource.ts';
-import { isUnavailable, Unavailable } from '../policy/unavailable.ts';
 import type { ApiRequest, Transport } from './transport.ts';
 
 /** The API server answered with an error. Its own words, which may say more, are the `cause`. */

@@ -1,4 +1,4 @@
-import type { Place } from '../policy/context.ts';
+import type { Place } from '../naming/place.ts';
 import { cachedSecret } from '../secrets/cache.ts';
 import { accountSecretName, parseAccount } from '../secrets/layout.ts';
 import type { ReadSecret } from '../secrets/store.ts';

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Unavailable } from '../policy/unavailable.ts';
+import { Unavailable } from '../errors/unavailable.ts';
 import { commandFor } from './locate.ts';
 import { FILE_NAME_RULE, type Files, isFileName } from './program.ts';
 

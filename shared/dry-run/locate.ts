@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
+import { Unavailable } from '../errors/unavailable.ts';
 import { LAYER_VARIABLE } from '../lambda/settings.ts';
-import { Unavailable } from '../policy/unavailable.ts';
 
 /** Not in the layer's own `lib`: Lambda would have Node load this C library in place of its own. */
 export function layerLayout(layerDir: string, program: string) {

@@ -1,4 +1,4 @@
-import { redactorFor } from '../telemetry/redact.ts';
+import { redactorFor } from '../policy/redact.ts';
 import type { Problem, Rendering } from './program.ts';
 import type { Stores } from './store.ts';
 

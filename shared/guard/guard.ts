@@ -1,6 +1,3 @@
-import { type Creation, runMutators, runValidators } from '../admission/chain.ts';
-import type { Setting } from '../admission/hook.ts';
-import type { Outcome } from '../admission/outcome.ts';
 import { parseJson, stringifyJson } from '../json/codec.ts';
 import { copyJson, jsonEqual, ownValue } from '../json/values.ts';
 import { apiVersionOf, type KubernetesObject, type Resource } from '../kubernetes/resource.ts';
@@ -8,6 +5,9 @@ import { Namespace } from '../kubernetes/resources.ts';
 import type { Log } from '../policy/context.ts';
 import type { Policy } from '../policy/define.ts';
 import { requestFor } from '../review/request-for.ts';
+import { type Creation, runMutators, runValidators } from '../simulator/chain.ts';
+import type { Setting } from '../simulator/hook.ts';
+import type { Outcome } from '../simulator/outcome.ts';
 import type { GuardClient } from './client.ts';
 import { type GuardViolation, TerminalError } from './errors.ts';
 import { type GuardedPolicy, hookFor } from './policies.ts';

@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
-import { creationTargets, type Filter, type Hook } from '../admission/hook.ts';
 import { isSameKind, type Resource } from '../kubernetes/resource.ts';
 import { bindPolicy, type Mode, type PolicySettings } from '../policy/bind.ts';
 import type { Policy } from '../policy/define.ts';
+import { creationTargets, type Filter, type Hook } from '../simulator/hook.ts';
 
 /** A policy with the settings that its entry in `gatehouse.yaml` would have. */
 export interface GuardedPolicy extends Omit<PolicySettings, 'ratchet' | 'sendSecrets'>, Filter {

@@ -1,5 +1,5 @@
 import { runChecker } from '../dry-run/checker.ts';
-import { Unavailable } from '../policy/unavailable.ts';
+import { Unavailable } from '../errors/unavailable.ts';
 
 /** What templates know of the HAProxy that judges them. */
 export interface Capabilities {

@@ -1,6 +1,6 @@
 import { type CheckerResult, runChecker } from '../dry-run/checker.ts';
 import type { Budget, Files, Problem } from '../dry-run/program.ts';
-import { Unavailable } from '../policy/unavailable.ts';
+import { Unavailable } from '../errors/unavailable.ts';
 import { quickProblems } from './quick-checks.ts';
 import { sandboxProblems } from './sandbox.ts';
 import { parseLines } from './syntax.ts';

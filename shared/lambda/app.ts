@@ -1,20 +1,20 @@
 import type { Context } from 'hono';
 import { Hono } from 'hono/tiny';
 import { type Authenticate, authenticatorFor } from '../callers/authenticate.ts';
+import { describeError } from '../errors/describe.ts';
+import type { Place } from '../naming/place.ts';
 import { MAX_DEADLINE_SHARE } from '../policy/bind.ts';
-import type { Place } from '../policy/context.ts';
 import type { Decision } from '../policy/decision.ts';
 import { type AdmissionRequest, decodeReview, MAX_REVIEW_BYTES } from '../review/request.ts';
-import { encodeAnswer } from '../review/response.ts';
 import { failureStatus, Refusal } from '../review/status.ts';
 import type { ReadSecret } from '../secrets/store.ts';
-import { describeError } from '../telemetry/errors.ts';
 import { reviewLine, type WriteLine } from '../telemetry/log.ts';
 import { type Counter, metricFields, UNKNOWN_CLUSTER } from '../telemetry/metrics.ts';
 import { type GatewayEvent, type LambdaEnv, reply } from './adapter.ts';
+import { encodeAnswer } from './answer.ts';
 import {
-  type BundleSettings,
   FALLBACK_FUNCTION,
+  type FunctionSettings,
   PROBE_HEADER,
   type ProbeAnswer,
 } from './settings.ts';
@@ -28,7 +28,7 @@ export interface Call {
 }
 
 export interface AppOptions {
-  readonly settings: BundleSettings;
+  readonly settings: FunctionSettings;
   readonly deadlineMs: number;
   readonly readSecret: ReadSecret;
   readonly write: WriteLine;

@@ -1,12 +1,12 @@
 import { storedAccount } from '../cluster/stored-account.ts';
 import { httpsTransport, type SignIn, type Transport } from '../cluster/transport.ts';
 import type { Services } from './services.ts';
-import { type BundleSettings, STORED_ACCOUNTS_VARIABLE } from './settings.ts';
+import { type FunctionSettings, STORED_ACCOUNTS_VARIABLE } from './settings.ts';
 
 /** `eksAccount` is passed in, so that only fleets with an EKS cluster bundle its SDK. */
 export function withClusterAccess(
   services: Services,
-  settings: BundleSettings,
+  settings: FunctionSettings,
   eksAccount?: (clusterName: string) => SignIn,
 ): Services {
   const transports = new Map<string, Transport>();

@@ -3,10 +3,10 @@ import { decide } from '../policy/decision.ts';
 import { lambdaHandler } from './adapter.ts';
 import { createApp } from './app.ts';
 import type { Services } from './services.ts';
-import { type BundleSettings, FALLBACK_TIMEOUT_SECONDS } from './settings.ts';
+import { FALLBACK_TIMEOUT_SECONDS, type FunctionSettings } from './settings.ts';
 
 /** Takes what no route matches, so that a webhook that outlives its function blocks nothing. */
-export function fallbackHandler(settings: BundleSettings, services: Services) {
+export function fallbackHandler(settings: FunctionSettings, services: Services) {
   return lambdaHandler(
     createApp({
       ...services,

@@ -1,10 +1,10 @@
+import { describeError } from '../errors/describe.ts';
 import { ownValue } from '../json/values.ts';
 import { type BoundJob, runJob } from '../policy/run-job.ts';
-import { describeError } from '../telemetry/errors.ts';
 import { authorLog } from '../telemetry/log.ts';
 import { METRIC_NAMESPACE, metricFields } from '../telemetry/metrics.ts';
 import type { Services } from './services.ts';
-import type { BundleSettings } from './settings.ts';
+import type { FunctionSettings } from './settings.ts';
 
 /** What a job's schedule sends. */
 export interface JobEvent {
@@ -14,7 +14,7 @@ export interface JobEvent {
 /** The Lambda handler of one scheduled job. It makes one pass over one cluster. */
 export function jobHandler(
   bound: BoundJob,
-  settings: BundleSettings,
+  settings: FunctionSettings,
   { transportFor, write }: Required<Services>,
 ) {
   return async ({ cluster }: JobEvent): Promise<void> => {

@@ -9,7 +9,7 @@ export interface ClusterSettings {
 }
 
 /** What a bundle knows of its deployment. It is baked in, and holds no secret. */
-export interface BundleSettings {
+export interface FunctionSettings {
   readonly deployment: string;
   readonly function: string;
   readonly clusters: Readonly<Record<string, ClusterSettings>>;

@@ -6,10 +6,10 @@ import { authorLog } from '../telemetry/log.ts';
 import { lambdaHandler } from './adapter.ts';
 import { createApp } from './app.ts';
 import type { Services } from './services.ts';
-import type { BundleSettings } from './settings.ts';
+import type { FunctionSettings } from './settings.ts';
 
 /** The Lambda handler of one validator or mutator. */
-export function webhookHandler(bound: BoundPolicy, settings: BundleSettings, services: Services) {
+export function webhookHandler(bound: BoundPolicy, settings: FunctionSettings, services: Services) {
   const access = bound.declaration.access ?? [];
   return lambdaHandler(
     createApp({

@@ -1,13 +1,7 @@
 import type { ClusterReader, ClusterWriter } from '../cluster/client.ts';
+import type { Place } from '../naming/place.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import type { StatusCode } from '../review/status.ts';
-
-/** Where code is running, by the names in `gatehouse.yaml`. */
-export interface Place {
-  readonly deployment: string;
-  readonly function: string;
-  readonly cluster: string;
-}
 
 export type Log = (message: string, fields?: Record<string, unknown>) => void;
 

@@ -2,11 +2,12 @@ import type { ClusterReader } from '../cluster/client.ts';
 import { onDemand } from '../json/on-demand.ts';
 import { isPlainObject } from '../json/values.ts';
 import { apiVersionOf, type KubernetesObject } from '../kubernetes/resource.ts';
+import type { Place } from '../naming/place.ts';
 import { derivePatch, type PatchOperation } from '../patch/derive-patch.ts';
 import { draftOf } from '../patch/draft.ts';
 import { type AdmissionRequest, nameOf, subjectOf } from '../review/request.ts';
 import type { BoundPolicy } from './bind.ts';
-import type { Log, Place, ValidateContext } from './context.ts';
+import type { Log, ValidateContext } from './context.ts';
 import { type Deadline, SIGNAL } from './deadline.ts';
 import type { Violation } from './decision.ts';
 

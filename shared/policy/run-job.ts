@@ -1,7 +1,8 @@
 import * as z from 'zod/mini';
 import { createClusterClient } from '../cluster/client.ts';
 import type { Transport } from '../cluster/transport.ts';
-import type { JobContext, Log, Place } from './context.ts';
+import type { Place } from '../naming/place.ts';
+import type { JobContext, Log } from './context.ts';
 import { startDeadline } from './deadline.ts';
 import type { JobDeclaration } from './declaration.ts';
 import type { ScheduledJob } from './define.ts';

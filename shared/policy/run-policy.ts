@@ -1,16 +1,17 @@
 import { type ClusterReader, createClusterClient } from '../cluster/client.ts';
+import { describeError } from '../errors/describe.ts';
+import { isUnavailable, Unavailable } from '../errors/unavailable.ts';
+import type { Place } from '../naming/place.ts';
 import type { AdmissionRequest } from '../review/request.ts';
-import { describeError } from '../telemetry/errors.ts';
-import { redactDecision, redactorFor } from '../telemetry/redact.ts';
 import { type BoundPolicy, failurePolicyIn, type Mode } from './bind.ts';
-import type { Log, Place } from './context.ts';
+import type { Log } from './context.ts';
 import { DeadlinePassed, startDeadline } from './deadline.ts';
 import { type Decision, decide, describeViolation, type Violation } from './decision.ts';
 import { evaluate, type Findings, type Surroundings } from './evaluate.ts';
 import { findExemption } from './exemptions.ts';
 import { addsNoViolation } from './ratchet.ts';
+import { redactDecision, redactorFor } from './redact.ts';
 import { isExpectedKind, reasonToSkip } from './scope.ts';
-import { isUnavailable, Unavailable } from './unavailable.ts';
 
 export interface RunOptions {
   readonly place: Place;

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { parseJson } from '../json/codec.ts';
-import type { Place } from '../policy/context.ts';
+import type { Place } from '../naming/place.ts';
 
 // Users' accounts hold secrets in this layout, so a change to it needs a migration.
 

@@ -1,4 +1,5 @@
-import type { Log, Place } from '../policy/context.ts';
+import type { Place } from '../naming/place.ts';
+import type { Log } from '../policy/context.ts';
 import type { Decision } from '../policy/decision.ts';
 import { type AdmissionRequest, nameOf } from '../review/request.ts';
 import { type Counter, METRIC_OF_VERDICT, metricFields } from './metrics.ts';

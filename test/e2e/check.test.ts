@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { creationOf } from '../../infra/check/check.ts';
-import { builtInResource } from '../../infra/check/kinds.ts';
 import { toYaml } from '../../infra/yaml/write.ts';
 import { callApi, pathOf } from '../../shared/cluster/api.ts';
 import { kindOf } from '../../shared/kubernetes/resource.ts';
 import { describeViolation } from '../../shared/policy/decision.ts';
+import { builtInResource } from '../../shared/simulator/kinds.ts';
 import { startCluster } from '../harness/cluster.ts';
 import { generatedManifests, TYPICAL_FUNCTIONS } from '../harness/manifests.ts';
 import { namespace } from '../harness/objects.ts';

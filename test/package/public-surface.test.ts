@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { compile } from '../../infra/bundle/compile.ts';
-import { builtInNames, loadDefinition } from '../../infra/config/definitions.ts';
+import { compile } from '../../infra/compiler/compile.ts';
 import { configSchema } from '../../infra/config/schema.ts';
+import { builtInNames, loadDefinition } from '../../infra/loaders/load.ts';
 import { packagePath } from '../../infra/package-root.ts';
 
 const read = (file) => readFileSync(packagePath(file), 'utf8');

@@ -1,7 +1,7 @@
 // `npm run ric`: the same events through the local gateway's runtime and through AWS's own.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { buildDeployment } from '../../infra/bundle/build.ts';
+import { buildDeployment } from '../../infra/artifacts/build.ts';
 import { loadDeployment } from '../../infra/config/load.ts';
 import { FunctionPool } from '../../infra/gateway/function-pool.ts';
 import { localFunction } from '../../infra/local/environment.ts';

@@ -1,5 +1,5 @@
 import { Agent } from 'node:https';
-import { buildDeployment } from '../../infra/bundle/build.ts';
+import { buildDeployment } from '../../infra/artifacts/build.ts';
 import { loadDeployment } from '../../infra/config/load.ts';
 import { startGateway } from '../../infra/gateway/gateway.ts';
 import { openServingIdentity } from '../../infra/gateway/serving-identity.ts';
@@ -38,7 +38,7 @@ export async function startRig() {
   const routes = built.map((one) => {
     const target = localFunction(one, storeLink.url);
     const env = { ...target.env, NODE_OPTIONS: `--expose-gc --require ${probe}` };
-    return { ...one.route, target: { ...target, env } };
+    return { ...one.routes[0], target: { ...target, env } };
   });
   const heaps = new Map();
   function noteHeap(_, line) {

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { buildDeployment } from '../../bundle/build.ts';
+import { buildDeployment } from '../../artifacts/build.ts';
 import { type ConfigOption, command, deploymentFrom } from '../options.ts';
 import { print } from '../terminal.ts';
 

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { describeError } from '../../../shared/telemetry/errors.ts';
+import { describeError } from '../../../shared/errors/describe.ts';
 import { LOOPBACK } from '../../gateway/loopback.ts';
 import { accountsThrough } from '../../local/accounts.ts';
 import { startLocalStack } from '../../local/local-stack.ts';

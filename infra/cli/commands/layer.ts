@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { findOnPath } from '../../../shared/dry-run/locate.ts';
-import { layerOf } from '../../bundle/layer.ts';
+import { layerOf } from '../../artifacts/layer.ts';
 import { buildLayer } from '../../layer/build.ts';
 import { type ConfigOption, command, deploymentFrom } from '../options.ts';
 import { print } from '../terminal.ts';

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { logGroupName } from '../../aws/names.ts';
+import { logGroupName } from '../../config/resource-names.ts';
 import { readLog } from '../../operate/logs.ts';
 import { parseLine, readableLine } from '../log-lines.ts';
 import { deploymentName, type OperatingOptions, operatingCommand } from '../operating.ts';

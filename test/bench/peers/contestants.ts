@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { buildDeployment } from '../../../infra/bundle/build.ts';
+import { buildDeployment } from '../../../infra/artifacts/build.ts';
 import { loadDeployment } from '../../../infra/config/load.ts';
 import { createAuthority, issueServerCertificate } from '../../../infra/gateway/certificates.ts';
 import { localFunction } from '../../../infra/local/environment.ts';

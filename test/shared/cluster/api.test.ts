@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { createClusterClient } from '../../../shared/cluster/client.ts';
+import { describeError } from '../../../shared/errors/describe.ts';
 import { Pod } from '../../../shared/index.ts';
-import { describeError } from '../../../shared/telemetry/errors.ts';
 import { pod } from '../../harness/objects.ts';
 
 test("a failed call to a webhook is reported without the token in that webhook's URL", async () => {

@@ -2,11 +2,11 @@ import fc from 'fast-check';
 import jsonPatch from 'fast-json-patch';
 import { expect, test } from 'vitest';
 import { defineMutator, defineResource } from '../../../shared/index.ts';
+import { encodeAnswer } from '../../../shared/lambda/answer.ts';
 import { derivePatch } from '../../../shared/patch/derive-patch.ts';
 import { bindPolicy } from '../../../shared/policy/bind.ts';
 import { runPolicy } from '../../../shared/policy/run-policy.ts';
 import { reviewFor } from '../../../shared/review/request-for.ts';
-import { encodeAnswer } from '../../../shared/review/response.ts';
 
 const key = fc.constantFrom(
   'a',

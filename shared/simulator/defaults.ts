@@ -1,9 +1,9 @@
-import { NAME_LABEL } from '../../shared/admission/match.ts';
-import { copyJson, isRecord } from '../../shared/json/values.ts';
-import { parseImage } from '../../shared/kubernetes/image.ts';
-import { type KubernetesObject, kindOf } from '../../shared/kubernetes/resource.ts';
-import { templateOf } from '../../shared/pods/pod-view.ts';
+import { copyJson, isRecord } from '../json/values.ts';
+import { parseImage } from '../kubernetes/image.ts';
+import { type KubernetesObject, kindOf } from '../kubernetes/resource.ts';
+import { templateOf } from '../pods/pod-view.ts';
 import { builtInResource } from './kinds.ts';
+import { NAME_LABEL } from './match.ts';
 
 type Fields = Record<string, unknown>;
 

@@ -1,6 +1,7 @@
 import type { ClusterReader } from '../cluster/client.ts';
+import type { Place } from '../naming/place.ts';
 import type { BoundPolicy, Mode, Target } from '../policy/bind.ts';
-import type { Log, Place } from '../policy/context.ts';
+import type { Log } from '../policy/context.ts';
 import type { Interception } from '../policy/declaration.ts';
 
 export type Filter = Pick<Interception, 'namespaceSelector' | 'objectSelector' | 'matchConditions'>;

@@ -1,5 +1,5 @@
 import { stringifyJson } from '../../shared/json/codec.ts';
-import type { BundleSettings, ClusterSettings } from '../../shared/lambda/settings.ts';
+import type { ClusterSettings, FunctionSettings } from '../../shared/lambda/settings.ts';
 import { FALLBACK_FUNCTION } from '../../shared/lambda/settings.ts';
 import {
   type Cluster,
@@ -32,7 +32,7 @@ export function functionEntry(deployment: Deployment, planned: PlannedFunction):
     import { bindPolicy } from './shared/policy/bind.ts';
     import { bindJob } from './shared/policy/run-job.ts';
     ${SERVICES}
-    const settings = ${literal(bundleSettings(deployment, planned))};
+    const settings = ${literal(functionSettings(deployment, planned))};
     const services = ${reads ? `withClusterAccess(lambdaServices(), settings, ${eks})` : 'lambdaServices()'};
     export const handler = ${handler}(${bind}(${definition}, ${literal(planned.settings)}), settings, services);
   `;
@@ -65,11 +65,11 @@ export function fallbackEntry(deployment: Deployment): string {
     import { parseJson } from './shared/json/codec.ts';
     import { fallbackHandler } from './shared/lambda/fallback-handler.ts';
     ${SERVICES}
-    export const handler = fallbackHandler(${literal(bundleSettings(deployment))}, lambdaServices());
+    export const handler = fallbackHandler(${literal(functionSettings(deployment))}, lambdaServices());
   `;
 }
 
-function bundleSettings(deployment: Deployment, planned?: PlannedFunction): BundleSettings {
+function functionSettings(deployment: Deployment, planned?: PlannedFunction): FunctionSettings {
   const settingsOf = (cluster: Cluster): ClusterSettings => ({
     auth:
       cluster.auth === 'mtls'

@@ -1,9 +1,9 @@
 import type { ClusterReader } from '../cluster/client.ts';
 import type { DiscoveredResource } from '../cluster/discovery.ts';
 import { describeAction } from '../cluster/permissions.ts';
+import { describeError } from '../errors/describe.ts';
 import { apiVersionOf, isSameKind, type Resource } from '../kubernetes/resource.ts';
 import { requestFor } from '../review/request-for.ts';
-import { describeError } from '../telemetry/errors.ts';
 import type { Creation } from './chain.ts';
 import { creationTargets, type Hook } from './hook.ts';
 import { isInScope } from './match.ts';

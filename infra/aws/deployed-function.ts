@@ -4,18 +4,16 @@ import * as lambda from 'aws-cdk-lib/aws-lambda';
 import { LogGroup } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import { LAYER_VARIABLE } from '../../shared/lambda/settings.ts';
-import type { BuiltFunction } from '../bundle/build.ts';
+import type { BuiltFunction } from '../artifacts/build.ts';
 import type { Deployment } from '../config/deployment.ts';
+import { lambdaName, logGroupName } from '../config/resource-names.ts';
 import { acknowledge } from './acknowledge.ts';
 import { createFunctionRole, type Grant, VPC_GRANT } from './function-role.ts';
-import { lambdaName, logGroupName } from './names.ts';
 
-export interface BundledFunctionProps {
+export interface DeployedFunctionProps {
   readonly deployment: Deployment;
   readonly built: BuiltFunction;
   readonly grants: readonly Grant[];
-  /** Takes effect if the config has a `vpc`. */
-  readonly inVpc: boolean;
   readonly layer?: lambda.ILayerVersion;
 }
 
@@ -32,8 +30,8 @@ export function createLogGroup(
   });
 }
 
-/** One bundle as a Lambda, with a role and a log group of its own. */
-export class BundledFunction extends Construct {
+/** One artifact as a Lambda, with a role and a log group of its own. */
+export class DeployedFunction extends Construct {
   readonly role: Role;
   readonly logGroup: LogGroup;
   readonly handler: lambda.Function;
@@ -43,16 +41,16 @@ export class BundledFunction extends Construct {
   constructor(
     scope: Construct,
     id: string,
-    { deployment, built, grants, inVpc, layer }: BundledFunctionProps,
+    { deployment, built, grants, layer }: DeployedFunctionProps,
   ) {
     super(scope, id);
-    const vpc = inVpc ? deployment.config.vpc : undefined;
+    const vpc = built.inVpc ? deployment.config.vpc : undefined;
     this.role = createFunctionRole(this, vpc ? [...grants, VPC_GRANT] : grants);
     this.logGroup = createLogGroup(this, deployment, built.name);
     this.logGroup.grantWrite(this.role);
     this.handler = new lambda.Function(this, 'Function', {
       functionName: lambdaName(deployment.name, built.name),
-      description: built.planned?.description?.slice(0, 256),
+      description: built.description?.slice(0, 256),
       runtime: lambda.Runtime.NODEJS_24_X,
       architecture:
         built.layer?.architecture === 'x86_64'
@@ -73,7 +71,7 @@ export class BundledFunction extends Construct {
     // Otherwise a rebuilt layer would publish no version, and the alias would keep the old one.
     if (built.layer) this.handler.invalidateVersionBasedOn(FileSystem.fingerprint(built.layer.dir));
     this.live = this.handler.addAlias('live', {
-      provisionedConcurrentExecutions: built.planned?.config.provisionedConcurrency,
+      provisionedConcurrentExecutions: built.provisionedConcurrency,
     });
     acknowledge(
       this.handler,

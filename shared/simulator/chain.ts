@@ -1,9 +1,9 @@
+import { describeError } from '../errors/describe.ts';
 import { jsonEqual } from '../json/values.ts';
 import type { KubernetesObject } from '../kubernetes/resource.ts';
 import { findExemption } from '../policy/exemptions.ts';
 import { runPolicy } from '../policy/run-policy.ts';
 import type { AdmissionRequest, UserInfo } from '../review/request.ts';
-import { describeError } from '../telemetry/errors.ts';
 import type { Hook, Setting } from './hook.ts';
 import { matches, selectsByRequester } from './match.ts';
 import { type Outcome, outcomeOf, unanswered } from './outcome.ts';

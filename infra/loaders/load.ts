@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { compileFunction } from 'node:vm';
 import { isRecord } from '../../shared/json/values.ts';
 import type { Definition } from '../../shared/policy/define.ts';
-import { compile } from '../bundle/compile.ts';
+import { compile } from '../compiler/compile.ts';
 import { packagePath } from '../package-root.ts';
 
 export interface LoadedDefinition {

@@ -1,8 +1,8 @@
 import type { Status } from 'kubernetes-types/meta/v1.js';
 import { stringifyJson } from '../json/codec.ts';
 import { type Decision, describeViolation } from '../policy/decision.ts';
-import { type AdmissionRequest, type AdmissionReview, nameOf } from './request.ts';
-import { failureStatus } from './status.ts';
+import { type AdmissionRequest, type AdmissionReview, nameOf } from '../review/request.ts';
+import { failureStatus } from '../review/status.ts';
 
 export interface AdmissionResponse {
   uid: string;

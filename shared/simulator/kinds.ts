@@ -3,8 +3,8 @@ import {
   isSameKind,
   type KubernetesObject,
   type Resource,
-} from '../../shared/kubernetes/resource.ts';
-import { followField } from '../../shared/policy/field-path.ts';
+} from '../kubernetes/resource.ts';
+import { followField } from '../policy/field-path.ts';
 
 /** The kinds of Kubernetes 1.34 that can be created, by group. A test compares them with a server's. */
 const BUILT_IN: Record<Exclude<Resource['scope'], '*'>, Record<string, string>> = {

@@ -1,5 +1,5 @@
 import { isRecord } from '../json/values.ts';
-import type { Decision } from '../policy/decision.ts';
+import type { Decision } from './decision.ts';
 
 /** Returns a value of the same shape, with secrets blanked in every string. */
 export type Redactor = <T>(value: T) => T;

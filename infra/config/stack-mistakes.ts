@@ -1,0 +1,44 @@
+import { X509Certificate } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Path } from '../yaml/read.ts';
+import { type Mistake, recordIn } from './mistakes.ts';
+
+/** What is wrong in an unchecked config's clusters, domain and files, beyond what its schema says. */
+export function mistakesOfStack(raw: Record<string, unknown>, baseDir: string): Mistake[] {
+  const { truststoreFile } = recordIn(raw.domain);
+  return [
+    ...mistakesOfClusters(raw),
+    ...mistakesOfPemFile(raw.caBundleFile, ['caBundleFile'], baseDir),
+    ...mistakesOfPemFile(truststoreFile, ['domain', 'truststoreFile'], baseDir),
+  ];
+}
+
+function mistakesOfClusters(raw: Record<string, unknown>): Mistake[] {
+  const found: Mistake[] = [];
+  for (const [name, value] of Object.entries(recordIn(raw.clusters))) {
+    const cluster = recordIn(value);
+    const flag = (message: string, ...keys: string[]) =>
+      found.push({ path: ['clusters', name, ...keys], message });
+    if (cluster.auth === 'mtls' && !recordIn(raw.domain).truststoreFile)
+      flag('mtls needs a domain with a truststoreFile', 'auth');
+    if (cluster.commonName && cluster.auth !== 'mtls')
+      flag('applies only to auth: mtls', 'commonName');
+    if (cluster.installOnDeploy === true && !recordIn(cluster.access).eks) {
+      flag('needs access.eks, the one way in that the stack can grant itself', 'installOnDeploy');
+    }
+  }
+  return found;
+}
+
+/** The API server accepts any text as a caBundle, and then fails every call. */
+function mistakesOfPemFile(file: unknown, path: Path, baseDir: string): Mistake[] {
+  if (typeof file !== 'string') return [];
+  try {
+    const pem = readFileSync(resolve(baseDir, file), 'utf8');
+    new X509Certificate(pem);
+    return pem.includes('PRIVATE KEY') ? [{ path, message: 'holds a private key; remove it' }] : [];
+  } catch (error) {
+    return [{ path, message: `must be a file of PEM certificates (${(error as Error).message})` }];
+  }
+}
