@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { builtInNames, loadDefinition } from '../loaders/load.ts';
+import { builtInNames } from '../loaders/built-ins.ts';
+import { loadDefinition } from '../loaders/load.ts';
 import { functionSchema, orEmpty } from './function-schema.ts';
 import { strictly } from './mistakes.ts';
 import { configSchema } from './schema.ts';

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { isAbsolute, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -6,22 +6,13 @@ import { compileFunction } from 'node:vm';
 import { isRecord } from '../../shared/json/values.ts';
 import type { Definition } from '../../shared/policy/define.ts';
 import { compile } from '../compiler/compile.ts';
-import { packagePath } from '../package-root.ts';
+import { builtInModules, builtInNames } from './built-ins.ts';
 
 export interface LoadedDefinition {
   readonly definition: Definition;
   readonly module: string;
   /** The module and what it imports, for `dev` to watch. */
   readonly sources: readonly string[];
-}
-
-/** Each folder of functions/ is a built-in. */
-export function builtInNames(): string[] {
-  return readdirSync(packagePath('functions')).filter((name) => existsSync(builtInModule(name)));
-}
-
-function builtInModule(name: string): string {
-  return packagePath(`functions/${name}/index.ts`);
 }
 
 /** Loads what `use` names. It is synchronous because CDK constructors are. */
@@ -50,10 +41,10 @@ function locate(use: string, baseDir: string): string {
     if (!existsSync(module)) throw new Error(`there is no file ${module}`);
     return module;
   }
-  const names = builtInNames();
-  if (names.includes(use)) return builtInModule(use);
+  const builtIn = builtInModules().get(use);
+  if (builtIn) return builtIn;
   throw new Error(
-    `${JSON.stringify(use)} is not a built-in; set \`use\` to a path that starts with ./ or to one of ${names.join(', ')}`,
+    `${JSON.stringify(use)} is not a built-in; set \`use\` to a path that starts with ./ or to one of ${builtInNames().join(', ')}`,
   );
 }
 

@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import type { Definition } from '../../shared/policy/define.ts';
 import { paramsJsonSchema } from '../config/json-schema.ts';
-import { builtInNames, loadDefinition } from '../loaders/load.ts';
-import { packagePath } from '../package-root.ts';
+import { builtInModules } from '../loaders/built-ins.ts';
+import { loadDefinition } from '../loaders/load.ts';
 import { toYaml } from '../yaml/write.ts';
 import { declaredBy } from './declared.ts';
 import { code, table } from './markdown.ts';
@@ -23,9 +24,9 @@ workloads and updates are treated. The resources and permissions below are those
 
 /** The text of docs/policies.md. */
 export function policyReference(): string {
-  const builtIns = builtInNames()
+  const builtIns = [...builtInModules()]
     .sort()
-    .map((name) => ({ name, definition: loadDefinition(name, '.').definition }))
+    .map(([name, module]) => ({ name, module, definition: loadDefinition(name, '.').definition }))
     .sort(
       (left, right) => ORDER.indexOf(left.definition.type) - ORDER.indexOf(right.definition.type),
     );
@@ -37,7 +38,7 @@ export function policyReference(): string {
   return `${paragraphs(
     INTRODUCTION,
     table(['Built-in', 'Type', 'What it does'], overview),
-    ...builtIns.map(({ name, definition }) => sectionOf(name, definition, notesOf(name))),
+    ...builtIns.map(({ name, module, definition }) => sectionOf(name, definition, notesOf(module))),
   )}\n`;
 }
 
@@ -68,8 +69,8 @@ function functionsOf(name: string, definition: Definition, params: unknown): str
 }
 
 /** What a schema cannot say. It sits beside the code, and its links are relative to docs/. */
-function notesOf(name: string): string | undefined {
-  const file = packagePath(`functions/${name}/notes.md`);
+function notesOf(module: string): string | undefined {
+  const file = join(dirname(module), 'notes.md');
   return existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined;
 }
 

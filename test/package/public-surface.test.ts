@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { compile } from '../../infra/compiler/compile.ts';
 import { configSchema } from '../../infra/config/schema.ts';
-import { builtInNames, loadDefinition } from '../../infra/loaders/load.ts';
+import { builtInNames } from '../../infra/loaders/built-ins.ts';
+import { loadDefinition } from '../../infra/loaders/load.ts';
 import { packagePath } from '../../infra/package-root.ts';
 
 const read = (file) => readFileSync(packagePath(file), 'utf8');

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import * as z from 'zod/mini';
-import { builtInNames } from '../../../infra/loaders/load.ts';
+import { builtInNames } from '../../../infra/loaders/built-ins.ts';
 import { packagePath } from '../../../infra/package-root.ts';
 import { policyReference, sectionOf } from '../../../infra/reference/page.ts';
 import { ConfigMap, defineJob, defineSet, defineValidator, Pod } from '../../../shared/index.ts';
