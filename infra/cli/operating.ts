@@ -3,9 +3,9 @@ import type { Command } from 'commander';
 import { isRecord } from '../../shared/json/values.ts';
 import { readConfigFile } from '../config/load.ts';
 import type { Installation } from '../operate/apply.ts';
+import { type DeployedCluster, deployedClusterIn } from '../operate/deployed-cluster.ts';
 import { findDeployedStack } from '../operate/deployed-stack.ts';
 import type { Kubeconfig, KubeconfigOptions } from '../operate/kubeconfig.ts';
-import { type Target, targetIn } from '../operate/target.ts';
 import { InputError } from '../problems.ts';
 import { type ConfigOption, command, withKubeconfig } from './options.ts';
 import { print } from './terminal.ts';
@@ -47,12 +47,15 @@ export function deploymentName({ name, config }: OperatingOptions): string {
   throw new InputError([{ file: config, message: 'has no name; add one, or pass --name' }]);
 }
 
-export async function targetFrom(options: OperatingOptions): Promise<Target> {
+export async function deployedClusterFrom(options: OperatingOptions): Promise<DeployedCluster> {
   const { stack, cluster, clientCert, clientKey } = options;
-  const target = await targetIn(await findDeployedStack(deploymentName(options), stack), cluster);
-  if (!clientCert || !clientKey) return target;
+  const deployed = await deployedClusterIn(
+    await findDeployedStack(deploymentName(options), stack),
+    cluster,
+  );
+  if (!clientCert || !clientKey) return deployed;
   return {
-    ...target,
+    ...deployed,
     clientCertificate: {
       cert: readFileSync(clientCert, 'utf8'),
       key: readFileSync(clientKey, 'utf8'),

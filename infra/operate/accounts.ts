@@ -9,12 +9,15 @@ import {
   type StoredAccount,
 } from '../../shared/secrets/layout.ts';
 import type { Installation } from './apply.ts';
-import type { Target } from './target.ts';
+import type { DeployedCluster } from './deployed-cluster.ts';
 
 /** The API server as the operator's kubeconfig reaches it. */
 export type Address = Pick<StoredAccount, 'server' | 'ca' | 'servername'>;
 
-export function accountSecretOf({ release, cluster }: Target, functionName: string): string {
+export function accountSecretOf(
+  { release, cluster }: DeployedCluster,
+  functionName: string,
+): string {
   return accountSecretName({
     deployment: release.name,
     function: functionName,
@@ -23,10 +26,10 @@ export function accountSecretOf({ release, cluster }: Target, functionName: stri
 }
 
 export async function readStoredAccount(
-  target: Target,
+  deployed: DeployedCluster,
   functionName: string,
 ): Promise<StoredAccount | undefined> {
-  const value = await target.secrets.read(accountSecretOf(target, functionName));
+  const value = await deployed.secrets.read(accountSecretOf(deployed, functionName));
   return value === undefined ? undefined : parseAccount(value);
 }
 
@@ -44,13 +47,13 @@ export async function issuedCredentials(client: ClusterReader, deployment: strin
  * have one cluster's writes judged by another's contents.
  */
 export async function addressInSameCluster(
-  target: Target,
+  deployed: DeployedCluster,
   { client, deployment }: Installation,
   address: Address,
 ): Promise<Address> {
   let kept = address;
-  for (const name of target.cluster.accounts) {
-    const stored = await readStoredAccount(target, name);
+  for (const name of deployed.cluster.accounts) {
+    const stored = await readStoredAccount(deployed, name);
     if (!stored || stored.server === address.server) continue;
     const { server, ca, servername, token } = stored;
     const same =
@@ -58,30 +61,30 @@ export async function addressInSameCluster(
       (token && token === (await issuedCredentials(client, deployment, name)).token);
     if (!same) {
       throw new Error(
-        `${target.cluster.name} is installed at ${server}, not ${address.server}; check --context, or pass --force to move it`,
+        `${deployed.cluster.name} is installed at ${server}, not ${address.server}; check --context, or pass --force to move it`,
       );
     }
-    if (!target.cluster.access.server) kept = { server, ca, servername };
+    if (!deployed.cluster.access.server) kept = { server, ca, servername };
   }
   return kept;
 }
 
 /** Copies each function's service-account token to the secret that only that function can read. */
 export async function storeAccounts(
-  target: Target,
+  deployed: DeployedCluster,
   installation: Installation,
   address: Address,
 ): Promise<void> {
-  const { server } = target.cluster.access;
-  for (const name of target.cluster.accounts) {
+  const { server } = deployed.cluster.access;
+  for (const name of deployed.cluster.accounts) {
     const { token, ca } = await waitForToken(installation, name);
     const account = server
       ? { server, ca: [address.ca, ca].join('\n'), token }
       : { ...address, token };
-    const unchanged = jsonEqual(await readStoredAccount(target, name), account);
-    if (!unchanged) await target.secrets.write(accountSecretOf(target, name), account);
+    const unchanged = jsonEqual(await readStoredAccount(deployed, name), account);
+    if (!unchanged) await deployed.secrets.write(accountSecretOf(deployed, name), account);
     installation.report(
-      `secret ${accountSecretOf(target, name)} ${unchanged ? 'unchanged' : 'stored'}`,
+      `secret ${accountSecretOf(deployed, name)} ${unchanged ? 'unchanged' : 'stored'}`,
     );
   }
 }

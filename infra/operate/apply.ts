@@ -66,7 +66,7 @@ export async function applyPrerequisites(
     });
     if (resource.kind === CustomResourceDefinition.kind) await waitUntilServed(client, name);
     const changed = before?.metadata.resourceVersion !== after.metadata.resourceVersion;
-    report(`${identityOf(object)} ${outcome(before, changed)}`);
+    report(`${identityOf(object)} ${describeChange(before, changed)}`);
   }
 }
 
@@ -158,7 +158,9 @@ export async function applyConfigurations(
     const live = await client.get(resource, { name: deployment });
     const next = wanted.find(({ kind }) => kind === resource.kind);
     if (next)
-      report(`${identityOf(next)} ${outcome(live, await replace(client, resource, live, next))}`);
+      report(
+        `${identityOf(next)} ${describeChange(live, await replace(client, resource, live, next))}`,
+      );
     else if (live) {
       await client.delete(resource, { name: deployment });
       report(`${identityOf(live)} deleted`);
@@ -179,7 +181,7 @@ async function replace(
   return !jsonEqual(live, merged) && Boolean(await client.update(resource, merged));
 }
 
-function outcome(before: object | undefined, changed: boolean): string {
+function describeChange(before: object | undefined, changed: boolean): string {
   if (!before) return 'created';
   return changed ? 'updated' : 'unchanged';
 }

@@ -13,8 +13,8 @@ import {
 } from '../manifests/webhook-configuration.ts';
 import { issuedCredentials, readStoredAccount } from './accounts.ts';
 import { holds, installedConfigurations, resourceOf } from './apply.ts';
+import { configurationsOf, type DeployedCluster } from './deployed-cluster.ts';
 import { type Fault, probe } from './probe.ts';
-import { configurationsOf, type Target } from './target.ts';
 
 export interface Diagnosis {
   readonly faults: readonly Fault[];
@@ -22,8 +22,11 @@ export interface Diagnosis {
 }
 
 /** Compares a cluster with the deployed stack, and calls every endpoint. It changes nothing. */
-export async function diagnose(target: Target, client: ClusterReader): Promise<Diagnosis> {
-  const { release, cluster, tokens } = target;
+export async function diagnose(
+  deployed: DeployedCluster,
+  client: ClusterReader,
+): Promise<Diagnosis> {
+  const { release, cluster, tokens } = deployed;
   const installed = await installedConfigurations(client, release.name);
   const installedAs = installed
     .map(({ metadata }) => metadata.labels?.[CLUSTER_LABEL])
@@ -33,19 +36,19 @@ export async function diagnose(target: Target, client: ClusterReader): Promise<D
       `this kubeconfig's cluster is installed as ${installedAs}, not ${cluster.name}; check --context`,
     );
 
-  const wanted = configurationsOf(target);
+  const wanted = configurationsOf(deployed);
   const drift = [
-    ...staleTokens(target, webhooksIn(installed)),
+    ...staleTokens(deployed, webhooksIn(installed)),
     ...webhookDrift(
       webhooksIn(withPathToken(wanted, '-')),
       webhooksIn(withPathToken(installed, '-')),
     ),
-    ...(await prerequisiteDrift(target, client)),
-    ...(await accountDrift(target, client)),
+    ...(await prerequisiteDrift(deployed, client)),
+    ...(await accountDrift(deployed, client)),
   ];
   const remedy = `run \`gatehouse install --cluster ${cluster.name}\``;
   const probed = await Promise.all(
-    webhooksIn(wanted).map((webhook) => probe(target, webhook, 'access')),
+    webhooksIn(wanted).map((webhook) => probe(deployed, webhook, 'access')),
   );
   const distinct = new Map(probed.flatMap((fault) => (fault ? [[fault.problem, fault]] : [])));
   const inThisCluster = release.functions.map(({ name, exemptions }) => ({
@@ -65,7 +68,10 @@ export async function diagnose(target: Target, client: ClusterReader): Promise<D
   };
 }
 
-function staleTokens({ cluster, tokens }: Target, installed: readonly MutatingWebhook[]): string[] {
+function staleTokens(
+  { cluster, tokens }: DeployedCluster,
+  installed: readonly MutatingWebhook[],
+): string[] {
   if (cluster.auth !== 'path') return [];
   return installed
     .filter((webhook) => ![tokens?.token, tokens?.next].includes(pathTokenOf(webhook) ?? ''))
@@ -119,7 +125,10 @@ function differencesOf(wanted: MutatingWebhook, live: MutatingWebhook): string[]
   ];
 }
 
-async function prerequisiteDrift({ cluster }: Target, client: ClusterReader): Promise<string[]> {
+async function prerequisiteDrift(
+  { cluster }: DeployedCluster,
+  client: ClusterReader,
+): Promise<string[]> {
   const found: string[] = [];
   for (const object of cluster.prerequisites) {
     const { name = '', namespace } = object.metadata;
@@ -131,11 +140,11 @@ async function prerequisiteDrift({ cluster }: Target, client: ClusterReader): Pr
 }
 
 /** This also covers jobs, which have no route to probe. */
-async function accountDrift(target: Target, client: ClusterReader): Promise<string[]> {
+async function accountDrift(deployed: DeployedCluster, client: ClusterReader): Promise<string[]> {
   const found: string[] = [];
-  for (const name of target.cluster.accounts) {
-    const stored = await readStoredAccount(target, name);
-    const { token } = await issuedCredentials(client, target.release.name, name);
+  for (const name of deployed.cluster.accounts) {
+    const stored = await readStoredAccount(deployed, name);
+    const { token } = await issuedCredentials(client, deployed.release.name, name);
     if (!stored || stored.token !== token)
       found.push(`the stored cluster token of ${name} is ${stored ? 'stale' : 'missing'}`);
   }

@@ -7,8 +7,8 @@ import {
   prunePrerequisites,
   requireOwnConfigurations,
 } from './apply.ts';
+import { configurationsOf, type DeployedCluster } from './deployed-cluster.ts';
 import { requireEndpoints } from './probe.ts';
-import { configurationsOf, type Target } from './target.ts';
 import { requireTrialCall } from './trial-call.ts';
 
 export interface InstallOptions {
@@ -19,26 +19,28 @@ export interface InstallOptions {
 
 /** Webhooks go in last, once every function has shown that it answers and can read the cluster. */
 export async function install(
-  target: Target,
+  deployed: DeployedCluster,
   installation: Installation,
   { address, force }: InstallOptions,
 ): Promise<void> {
-  const { name, prerequisites } = target.cluster;
+  const { name, prerequisites } = deployed.cluster;
   await requireOwnConfigurations(installation, force ? undefined : name);
-  const forFunctions = force ? address : await addressInSameCluster(target, installation, address);
+  const forFunctions = force
+    ? address
+    : await addressInSameCluster(deployed, installation, address);
   if (forFunctions.server !== address.server) {
     installation.report(
       `functions keep reading the cluster at ${forFunctions.server}; --force moves them`,
     );
   }
-  await requireEndpoints(target, 'route');
-  await requireTrialCall(target, installation);
+  await requireEndpoints(deployed, 'route');
+  await requireTrialCall(deployed, installation);
   await applyPrerequisites(installation, prerequisites);
-  await storeAccounts(target, installation, forFunctions);
-  await requireEndpoints(target, 'access');
-  await applyConfigurations(installation, configurationsOf(target));
+  await storeAccounts(deployed, installation, forFunctions);
+  await requireEndpoints(deployed, 'access');
+  await applyConfigurations(installation, configurationsOf(deployed));
   for (const { kind, metadata } of await prunePrerequisites(installation, prerequisites)) {
     if (kind === ServiceAccount.kind)
-      await target.secrets.delete(accountSecretOf(target, metadata.name ?? ''));
+      await deployed.secrets.delete(accountSecretOf(deployed, metadata.name ?? ''));
   }
 }

@@ -9,9 +9,9 @@ import { writeToStdout } from '../../shared/telemetry/log.ts';
 import { webhooksIn } from '../manifests/webhook-configuration.ts';
 import { installedConfigurations } from './apply.ts';
 import { absentIfNoSuchResource } from './aws-clients.ts';
+import { deployedClusterIn } from './deployed-cluster.ts';
 import { install } from './install.ts';
 import { readRelease } from './read-release.ts';
-import { targetIn } from './target.ts';
 import { uninstall } from './uninstall.ts';
 
 /** CloudFormation shows these to anyone who can read the stack, so the token is not among them. */
@@ -56,18 +56,18 @@ export async function handler(
   } = event;
   const signal = AbortSignal.timeout(context.getRemainingTimeInMillis() - ANSWER_MS);
   const progress = { needsUndo: event.RequestType !== 'Create' };
-  const outcome = await reconcile(event, signal, progress).then(
+  const result = await reconcile(event, signal, progress).then(
     () => ({ Status: 'SUCCESS' }),
     (error: unknown) => ({
       Status: 'FAILED',
       Reason: describeError(error).slice(0, 1000),
     }),
   );
-  writeToStdout({ event: 'install', deployment, eks, request: event.RequestType, ...outcome });
-  const created = outcome.Status === 'SUCCESS' || progress.needsUndo;
+  writeToStdout({ event: 'install', deployment, eks, request: event.RequestType, ...result });
+  const created = result.Status === 'SUCCESS' || progress.needsUndo;
   const newId = created ? `${deployment}/${eks}` : NOTHING_TO_UNDO;
   const answer = {
-    ...outcome,
+    ...result,
     StackId,
     RequestId,
     LogicalResourceId,
@@ -103,12 +103,12 @@ async function reconcile(
   };
   await onceAuthorized(() => installedConfigurations(client, deployment));
   if (RequestType === 'Delete') return uninstall(installation);
-  const target = await targetIn({ host, release: await readRelease(release) }, cluster);
+  const deployed = await deployedClusterIn({ host, release: await readRelease(release) }, cluster);
   progress.needsUndo ||= !webhooksIn(await installedConfigurations(client, deployment)).some(
-    ({ clientConfig }) => clientConfig.url?.startsWith(`https://${target.host}/`),
+    ({ clientConfig }) => clientConfig.url?.startsWith(`https://${deployed.host}/`),
   );
   // There is no kubectl context to get wrong: the config names the cluster.
-  await install(target, installation, { address: { server: connection.server }, force: true });
+  await install(deployed, installation, { address: { server: connection.server }, force: true });
 }
 
 /** A new access entry takes some seconds to apply. */

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { MutatingWebhook } from 'kubernetes-types/admissionregistration/v1.js';
 import { PROBE_HEADER, type ProbeAnswer } from '../../shared/lambda/settings.ts';
 import { functionOf, webhooksIn } from '../manifests/webhook-configuration.ts';
+import { configurationsOf, type DeployedCluster, newestToken } from './deployed-cluster.ts';
 import { type HttpAnswer, postJson } from './post.ts';
-import { configurationsOf, newestToken, type Target } from './target.ts';
 
 /** Something that is wrong, and what to do about it. */
 export interface Fault {
@@ -18,12 +18,12 @@ const ATTEMPTS = 5;
 
 /** Calls a webhook as its cluster would. With `access`, the function also tries that cluster. */
 export async function probe(
-  target: Target,
+  deployed: DeployedCluster,
   webhook: MutatingWebhook,
   depth: ProbeDepth,
 ): Promise<Fault | undefined> {
-  const { auth, name: cluster } = target.cluster;
-  if (auth === 'mtls' && !target.clientCertificate) {
+  const { auth, name: cluster } = deployed.cluster;
+  if (auth === 'mtls' && !deployed.clientCertificate) {
     throw new Error(
       `${cluster} uses mutual TLS; pass --client-cert and --client-key, so that its endpoints can be probed`,
     );
@@ -34,16 +34,16 @@ export async function probe(
       ca: Buffer.from(caBundle, 'base64'),
       headers: {
         [PROBE_HEADER]: depth,
-        ...(auth === 'bearer' && { authorization: `Bearer ${newestToken(target)}` }),
+        ...(auth === 'bearer' && { authorization: `Bearer ${newestToken(deployed)}` }),
       },
       signal: AbortSignal.timeout((webhook.timeoutSeconds ?? 10) * 1000),
-      ...target.clientCertificate,
+      ...deployed.clientCertificate,
     });
     return faultInAnswer(answer, functionOf(webhook), cluster);
   } catch (error) {
     return faultInConnection(
       (error as NodeJS.ErrnoException).code ?? 'not a Gatehouse answer',
-      target.host,
+      deployed.host,
     );
   }
 }
@@ -94,16 +94,19 @@ function faultInConnection(code: string, host: string): Fault {
 }
 
 /** Throws unless every webhook answers. It is patient, since new routes and rights take a moment. */
-export async function requireEndpoints(target: Target, depth: ProbeDepth): Promise<void> {
+export async function requireEndpoints(
+  deployed: DeployedCluster,
+  depth: ProbeDepth,
+): Promise<void> {
   const patiently = async (webhook: MutatingWebhook) => {
-    let fault = await probe(target, webhook, depth);
+    let fault = await probe(deployed, webhook, depth);
     for (let attempt = 1; fault && attempt < ATTEMPTS; attempt++) {
       await sleep(attempt * 500);
-      fault = await probe(target, webhook, depth);
+      fault = await probe(deployed, webhook, depth);
     }
     return fault ? `${fault.problem}; ${fault.remedy}` : [];
   };
-  const faults = (await Promise.all(webhooksIn(configurationsOf(target)).map(patiently))).flat();
+  const faults = (await Promise.all(webhooksIn(configurationsOf(deployed)).map(patiently))).flat();
   if (faults.length > 0)
     throw new Error([...new Set(faults), 'The webhooks were left as they were.'].join('\n'));
 }

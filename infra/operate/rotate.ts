@@ -7,8 +7,8 @@ import {
   installedConfigurations,
   requireOwnConfigurations,
 } from './apply.ts';
+import { type DeployedCluster, readTokens, tokenSecretOf } from './deployed-cluster.ts';
 import { requireEndpoints } from './probe.ts';
-import { readTokens, type Target, tokenSecretOf } from './target.ts';
 import { newToken } from './tokens.ts';
 
 /** For Secrets Manager's own eventual consistency. */
@@ -18,47 +18,47 @@ const STORE_LAG_MS = 2_000;
 // the secret and the cluster. So a rotation can stop anywhere, and running it again continues it.
 
 /** Makes the functions accept a second token, or resumes with the one that is staged. */
-export async function stageToken(target: Target): Promise<Target> {
-  const { token, next: resumed } = await readTokens(target);
+export async function stageToken(deployed: DeployedCluster): Promise<DeployedCluster> {
+  const { token, next: resumed } = await readTokens(deployed);
   const tokens = { token, next: resumed ?? newToken() };
-  if (!resumed) await target.secrets.write(tokenSecretOf(target), tokens);
+  if (!resumed) await deployed.secrets.write(tokenSecretOf(deployed), tokens);
   // After this long, every instance either knows the new token or may look it up on first sight.
   await sleep(RETRY_MS + STORE_LAG_MS);
-  const staged = { ...target, tokens };
+  const staged = { ...deployed, tokens };
   await requireEndpoints(staged, 'route');
   return staged;
 }
 
 /** Ends the old token. Functions notice within a minute. */
-export async function retireOldToken(target: Target): Promise<void> {
-  const { next } = await readTokens(target);
+export async function retireOldToken(deployed: DeployedCluster): Promise<void> {
+  const { next } = await readTokens(deployed);
   if (!next) throw new Error('no rotation is under way');
-  if (next !== target.tokens?.next)
+  if (next !== deployed.tokens?.next)
     throw new Error('another rotation changed the token; run this one again');
-  await target.secrets.write(tokenSecretOf(target), { token: next });
+  await deployed.secrets.write(tokenSecretOf(deployed), { token: next });
 }
 
 /** The whole rotation of a token that is in the webhooks' URLs. */
 export async function rotatePathToken(
-  target: Target,
+  deployed: DeployedCluster,
   installation: Installation,
   graceSeconds: number,
 ): Promise<void> {
   const { client, deployment, report } = installation;
   const installed = () => installedConfigurations(client, deployment);
-  await requireOwnConfigurations(installation, target.cluster.name);
+  await requireOwnConfigurations(installation, deployed.cluster.name);
   // Rotating through some other cluster would leave the real one with a dead token.
-  const known = [target.tokens?.token, target.tokens?.next];
+  const known = [deployed.tokens?.token, deployed.tokens?.next];
   if (
     !webhooksIn(await installed()).some((webhook) => known.includes(pathTokenOf(webhook) ?? ''))
   ) {
     throw new Error(
-      `no webhook in this cluster has the token of ${target.cluster.name}; check --context, or run \`gatehouse install\``,
+      `no webhook in this cluster has the token of ${deployed.cluster.name}; check --context, or run \`gatehouse install\``,
     );
   }
 
   report('staging a new token');
-  const staged = await stageToken(target);
+  const staged = await stageToken(deployed);
   const next = staged.tokens?.next ?? '';
   await applyConfigurations(installation, withPathToken(await installed(), next));
   report(`waiting ${graceSeconds} s for every API server to use it`);

@@ -12,8 +12,8 @@ import {
   webhooksIn,
 } from '../manifests/webhook-configuration.ts';
 import { type Installation, installedConfigurations } from './apply.ts';
+import { configurationsOf, type DeployedCluster } from './deployed-cluster.ts';
 import { failedCallIn } from './own-webhooks.ts';
-import { configurationsOf, type Target } from './target.ts';
 
 const TRIAL_LABEL = 'gatehouse.dev/trial';
 const CALL = 'call.trial.gatehouse.dev';
@@ -25,28 +25,31 @@ const ATTEMPTS = 3;
  * A probe shows that the operator can call the endpoint. The API server may still lack a way out
  * or its credential, so before it gets a new URL it calls that URL for one harmless object.
  */
-export async function requireTrialCall(target: Target, installation: Installation): Promise<void> {
+export async function requireTrialCall(
+  deployed: DeployedCluster,
+  installation: Installation,
+): Promise<void> {
   const { client, deployment, report } = installation;
   const installed = webhooksIn(await installedConfigurations(client, deployment));
-  const untried = webhooksIn(configurationsOf(target)).find(
+  const untried = webhooksIn(configurationsOf(deployed)).find(
     ({ clientConfig }) => !installed.some((live) => jsonEqual(live.clientConfig, clientConfig)),
   );
   if (!untried) return;
   const labels = { [TRIAL_LABEL]: randomUUID() };
   const trial = trialConfiguration(deployment, untried, labels);
   await client.apply(CONFIGURATION_OF_TYPE.mutator, trial, 'gatehouse');
-  const outcome = await callThrough(installation, labels).finally(() =>
+  const result = await callThrough(installation, labels).finally(() =>
     client.delete(CONFIGURATION_OF_TYPE.mutator, trial.metadata),
   );
-  if (!outcome) report("warning: the API server's own way to the endpoint could not be tried");
-  if (!outcome?.failure) return;
-  const { auth, name } = target.cluster;
+  if (!result) report("warning: the API server's own way to the endpoint could not be tried");
+  if (!result?.failure) return;
+  const { auth, name } = deployed.cluster;
   const remedy =
     auth === 'path'
       ? "check the control plane's egress"
       : `check its egress, and that it runs with the files of \`gatehouse manifests --cluster ${name} --admission-config DIR\``;
   throw new Error(
-    `the API server cannot call ${target.host}: ${outcome.failure}; ${remedy}\nThe webhooks were left as they were.`,
+    `the API server cannot call ${deployed.host}: ${result.failure}; ${remedy}\nThe webhooks were left as they were.`,
   );
 }
 

@@ -1,9 +1,9 @@
 import { diagnose } from '../../operate/doctor.ts';
 import { openKubeconfig } from '../../operate/kubeconfig.ts';
 import {
+  deployedClusterFrom,
   type OperatingOptions,
   operatingCommand,
-  targetFrom,
   withClientCertificate,
   withCluster,
   withStack,
@@ -21,10 +21,13 @@ export const doctor = withClientCertificate(
     ),
   ),
 ).action(async (options: OperatingOptions) => {
-  const [target, { client }] = await Promise.all([targetFrom(options), openKubeconfig(options)]);
-  const { faults, warnings } = await diagnose(target, client);
+  const [deployed, { client }] = await Promise.all([
+    deployedClusterFrom(options),
+    openKubeconfig(options),
+  ]);
+  const { faults, warnings } = await diagnose(deployed, client);
   for (const { problem, remedy } of faults) print(`problem: ${problem}\n  fix: ${remedy}`);
   for (const warning of warnings) print(`warning: ${warning}`);
   if (faults.length > 0) process.exitCode = 1;
-  else print(`${target.cluster.name} matches the stack, and every endpoint answers`);
+  else print(`${deployed.cluster.name} matches the stack, and every endpoint answers`);
 });

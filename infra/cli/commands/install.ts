@@ -1,10 +1,10 @@
 import { install as installIn } from '../../operate/install.ts';
 import { openKubeconfig } from '../../operate/kubeconfig.ts';
 import {
+  deployedClusterFrom,
   installationIn,
   type OperatingOptions,
   operatingCommand,
-  targetFrom,
   withClientCertificate,
   withCluster,
   withStack,
@@ -25,11 +25,14 @@ export const install = withClientCertificate(
     'go on although the cluster is installed under another name, or the name in another cluster',
   )
   .action(async (options: OperatingOptions & { force?: boolean }) => {
-    const [target, kubeconfig] = await Promise.all([targetFrom(options), openKubeconfig(options)]);
+    const [deployed, kubeconfig] = await Promise.all([
+      deployedClusterFrom(options),
+      openKubeconfig(options),
+    ]);
     const { server, ca, servername } = await kubeconfig.account();
-    await installIn(target, installationIn(kubeconfig, options), {
+    await installIn(deployed, installationIn(kubeconfig, options), {
       address: { server, ca, servername },
       force: options.force,
     });
-    print(`${server} is installed as ${target.cluster.name}`);
+    print(`${server} is installed as ${deployed.cluster.name}`);
   });

@@ -1,8 +1,13 @@
 import { join } from 'node:path';
 import { ADMISSION_CONFIG_FILE, writeAdmissionConfig } from '../../manifests/admission-config.ts';
-import { configurationsOf, newestToken } from '../../operate/target.ts';
+import { configurationsOf, newestToken } from '../../operate/deployed-cluster.ts';
 import { toYaml } from '../../yaml/write.ts';
-import { type OperatingOptions, operatingCommand, targetFrom, withStack } from '../operating.ts';
+import {
+  deployedClusterFrom,
+  type OperatingOptions,
+  operatingCommand,
+  withStack,
+} from '../operating.ts';
 import { print, tell } from '../terminal.ts';
 
 interface Options extends OperatingOptions {
@@ -30,24 +35,24 @@ export const manifests = withStack(
     '/etc/kubernetes/gatehouse',
   )
   .action(async (options: Options) => {
-    const target = await targetFrom(options);
-    const { name, auth, prerequisites, accounts } = target.cluster;
+    const deployed = await deployedClusterFrom(options);
+    const { name, auth, prerequisites, accounts } = deployed.cluster;
     const { admissionConfig, nodeDir } = options;
     if (!admissionConfig) {
       if (accounts.length > 0)
         tell(
           `warning: ${accounts.join(', ')} can read the cluster only after \`gatehouse install\` has stored a token`,
         );
-      return print(toYaml([...prerequisites, ...configurationsOf(target)]).trimEnd());
+      return print(toYaml([...prerequisites, ...configurationsOf(deployed)]).trimEnd());
     }
     if (auth === 'path')
       throw new Error(
         `${name} has its token in the URL; --admission-config is for auth: bearer or mtls`,
       );
     writeAdmissionConfig(admissionConfig, {
-      host: target.host,
+      host: deployed.host,
       nodeDir,
-      token: newestToken(target),
+      token: newestToken(deployed),
     });
     const extra = auth === 'mtls' ? ', with client.crt and client.key,' : '';
     tell(`copy the files in ${admissionConfig}${extra} to ${nodeDir} on every control-plane node`);

@@ -2,10 +2,10 @@ import { Option } from 'commander';
 import { openKubeconfig } from '../../operate/kubeconfig.ts';
 import { retireOldToken, rotatePathToken, stageToken } from '../../operate/rotate.ts';
 import {
+  deployedClusterFrom,
   installationIn,
   type OperatingOptions,
   operatingCommand,
-  targetFrom,
   withCluster,
   withStack,
 } from '../operating.ts';
@@ -41,29 +41,29 @@ export const rotate = withCluster(
     ).conflicts('stage'),
   )
   .action(async (options: Options) => {
-    const target = await targetFrom(options);
-    const { name, auth } = target.cluster;
+    const deployed = await deployedClusterFrom(options);
+    const { name, auth } = deployed.cluster;
     const again = `gatehouse rotate --cluster ${name}`;
     if (auth === 'mtls')
       throw new Error(
         `${name} has no token; give its API servers a new certificate with the same common name`,
       );
     if (auth === 'bearer' && !options.finish) {
-      await stageToken(target);
+      await stageToken(deployed);
       return print(
         `Both tokens are valid. Copy the files of \`gatehouse manifests --cluster ${name} --admission-config DIR\` to every control-plane node, wait two minutes, and run \`${again} --finish\`.`,
       );
     }
     if (options.stage) {
-      await stageToken(target);
+      await stageToken(deployed);
       return print(
         `Both tokens are valid. Roll out \`gatehouse manifests --cluster ${name}\`, and run \`${again}\`.`,
       );
     }
-    if (auth === 'bearer') await retireOldToken(target);
+    if (auth === 'bearer') await retireOldToken(deployed);
     else
       await rotatePathToken(
-        target,
+        deployed,
         installationIn(await openKubeconfig(options), options),
         options.grace,
       );

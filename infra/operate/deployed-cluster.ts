@@ -11,7 +11,7 @@ import type { DeployedStack } from './deployed-stack.ts';
 import { openSecretStore, type SecretStore } from './secret-store.ts';
 
 /** One cluster of a deployed stack: what the operating commands work on. */
-export interface Target {
+export interface DeployedCluster {
   readonly release: Release;
   readonly cluster: ClusterRelease;
   readonly host: string;
@@ -22,31 +22,34 @@ export interface Target {
   readonly clientCertificate?: KeyPair;
 }
 
-export async function targetIn(
+export async function deployedClusterIn(
   { release, host }: DeployedStack,
   clusterName: string | undefined,
-): Promise<Target> {
+): Promise<DeployedCluster> {
   const cluster = chooseCluster(release.clusters, clusterName);
-  const target = { release, cluster, host: cluster.host ?? host, secrets: openSecretStore() };
-  return cluster.auth === 'mtls' ? target : { ...target, tokens: await readTokens(target) };
+  const deployed = { release, cluster, host: cluster.host ?? host, secrets: openSecretStore() };
+  return cluster.auth === 'mtls' ? deployed : { ...deployed, tokens: await readTokens(deployed) };
 }
 
-export function tokenSecretOf({ release, cluster }: Target): string {
+export function tokenSecretOf({ release, cluster }: DeployedCluster): string {
   return callerSecretName({ deployment: release.name, cluster: cluster.name });
 }
 
-export async function readTokens(target: Target): Promise<CallerTokens> {
-  const value = await target.secrets.read(tokenSecretOf(target));
-  if (value === undefined) throw new Error(`the secret ${tokenSecretOf(target)} does not exist`);
+export async function readTokens(deployed: DeployedCluster): Promise<CallerTokens> {
+  const value = await deployed.secrets.read(tokenSecretOf(deployed));
+  if (value === undefined) throw new Error(`the secret ${tokenSecretOf(deployed)} does not exist`);
   return parseCallerTokens(value);
 }
 
 /** During a rotation, the one that will outlast it. */
-export function newestToken({ tokens }: Target): string | undefined {
+export function newestToken({ tokens }: DeployedCluster): string | undefined {
   return tokens?.next ?? tokens?.token;
 }
 
 /** The configurations as the cluster should have them. */
-export function configurationsOf(target: Target): WebhookConfiguration[] {
-  return fillIn(target.cluster.configurations, { host: target.host, token: newestToken(target) });
+export function configurationsOf(deployed: DeployedCluster): WebhookConfiguration[] {
+  return fillIn(deployed.cluster.configurations, {
+    host: deployed.host,
+    token: newestToken(deployed),
+  });
 }
