@@ -1,5 +1,5 @@
 import { defineSet } from '../../shared/index.ts';
-import { hncParams } from './params.ts';
+import { hncParams } from './api/params.ts';
 import { reconcile } from './reconcile/job.ts';
 import { anchors } from './webhooks/anchors.ts';
 import { config } from './webhooks/config.ts';

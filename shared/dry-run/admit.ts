@@ -1,9 +1,9 @@
 import type { KubernetesObject } from '../kubernetes/resource.ts';
 import type { ValidateContext } from '../policy/context.ts';
+import { type Program, sameFiles } from './model/program.ts';
+import { describeObject, isSameObject, type Stores } from './model/store.ts';
 import { type Change, changeOf, letsObjectGo, overlay, watchesOn } from './overlay.ts';
-import { type Program, sameFiles } from './program.ts';
 import { describeObjects, findRejected, without } from './rejected.ts';
-import { describeObject, isSameObject, type Stores } from './store.ts';
 import { runTrial, type Trial } from './trial.ts';
 import { readSelection, readStores, type Watches } from './watch.ts';
 

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Unavailable } from '../errors/unavailable.ts';
 import { commandFor } from './locate.ts';
-import { FILE_NAME_RULE, type Files, isFileName } from './program.ts';
+import { FILE_NAME_RULE, type Files, isFileName } from './model/program.ts';
 
 /** One run of a program that checks a configuration. */
 export interface CheckerRun {

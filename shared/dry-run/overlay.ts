@@ -1,7 +1,7 @@
 import { jsonEqual } from '../json/values.ts';
 import { isSameKind, type KubernetesObject, kindOf } from '../kubernetes/resource.ts';
 import type { MutateContext } from '../policy/context.ts';
-import { isSameObject, type Stores } from './store.ts';
+import { isSameObject, type Stores } from './model/store.ts';
 import { asRendered, type Selects, type Watches } from './watch.ts';
 
 /** A write that has not happened yet. */

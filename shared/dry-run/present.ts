@@ -1,6 +1,6 @@
 import { redactorFor } from '../policy/redact.ts';
-import type { Problem, Rendering } from './program.ts';
-import type { Stores } from './store.ts';
+import type { Problem, Rendering } from './model/program.ts';
+import type { Stores } from './model/store.ts';
 
 const LONGEST_LINE = 400;
 const MOST_LINES = 20;

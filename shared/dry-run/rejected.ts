@@ -1,6 +1,6 @@
 import type { KubernetesObject } from '../kubernetes/resource.ts';
-import type { Budget, Program } from './program.ts';
-import { describeObject, type Stores } from './store.ts';
+import type { Budget, Program } from './model/program.ts';
+import { describeObject, type Stores } from './model/store.ts';
 import { runTrial } from './trial.ts';
 
 type Objects = readonly KubernetesObject[];

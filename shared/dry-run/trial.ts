@@ -1,8 +1,8 @@
 import type { KubernetesObject } from '../kubernetes/resource.ts';
 import { startDeadline } from '../policy/deadline.ts';
+import type { Budget, Files, Problem, Program, Rendering } from './model/program.ts';
+import { isSameObject, type Stores } from './model/store.ts';
 import { presenterFor } from './present.ts';
-import type { Budget, Files, Problem, Program, Rendering } from './program.ts';
-import { isSameObject, type Stores } from './store.ts';
 
 /** What came of rendering and checking one state. Its messages hold no Secret values. */
 export interface Trial {

@@ -4,8 +4,8 @@ import { matchesSelector, parseLabelSelector } from '../kubernetes/label-selecto
 import type { KubernetesObject, Resource } from '../kubernetes/resource.ts';
 import { Namespace } from '../kubernetes/resources.ts';
 import { isSecret } from '../policy/scope.ts';
-import { parseFieldSelector, textAt } from './field-path.ts';
-import { Store, type Stores } from './store.ts';
+import { parseFieldSelector, textAt } from './model/json-path.ts';
+import { Store, type Stores } from './model/store.ts';
 
 /** Which objects a store holds. */
 export interface Watch {

@@ -1,6 +1,6 @@
+import { TemplateConfig } from '../../functions/haproxy/api/template-config.ts';
 import { openKubeconfig } from '../../infra/operate/kubeconfig.ts';
 import { pathOf } from '../../shared/cluster/api.ts';
-import { TemplateConfig } from '../../shared/haproxy/template-config.ts';
 import { EndpointSlice, Ingress, Secret, Service } from '../../shared/index.ts';
 import { startCluster } from './cluster.ts';
 import { readExample } from './haproxy.ts';

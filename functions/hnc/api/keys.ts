@@ -24,3 +24,7 @@ export function isDepthLabel(key: string): boolean {
 export function isHncKey(key: string): boolean {
   return key.startsWith(`${GROUP}/`) || key.includes(`.${GROUP}/`);
 }
+
+export function matchesWhole(pattern: string, text: string): boolean {
+  return new RegExp(`^(?:${pattern})$`).test(text);
+}

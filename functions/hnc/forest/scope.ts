@@ -1,6 +1,6 @@
 import { accountNamespace } from '../../../shared/cluster/identity.ts';
 import { isLabelValue, isQualifiedName, type Place } from '../../../shared/index.ts';
-import { isHncKey } from '../api/keys.ts';
+import { isHncKey, matchesWhole } from '../api/keys.ts';
 
 export const METADATA_FIELDS = ['labels', 'annotations'] as const;
 export type MetadataField = (typeof METADATA_FIELDS)[number];
@@ -17,10 +17,6 @@ export interface Scope {
   manages(namespace: string): boolean;
   managesKey(field: MetadataField, key: string): boolean;
   readonly managesLabels: boolean;
-}
-
-export function matchesWhole(pattern: string, text: string): boolean {
-  return new RegExp(`^(?:${pattern})$`).test(text);
 }
 
 export function scopeOf({ params, place }: { params: Limits; place: Place }): Scope {

@@ -1,6 +1,11 @@
 import type { ClusterReader } from '../../../shared/index.ts';
 import { type ConfigEntry, fullName } from '../api/kinds.ts';
-import { isAlwaysPropagated, isSameResource, type Kind, resourceIn } from './kinds.ts';
+import {
+  isAlwaysPropagated,
+  isSameResource,
+  type Kind,
+  resourceIn,
+} from '../api/propagated-kinds.ts';
 
 export interface ConfigFault {
   /** The position in `spec.resources`. */

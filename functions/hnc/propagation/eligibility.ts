@@ -7,8 +7,8 @@ import {
   type UnknownObject,
 } from '../../../shared/index.ts';
 import { DEPLOYMENT_LABEL, INHERITED_LABEL } from '../api/keys.ts';
-import type { Params } from '../params.ts';
-import { isSameResource, type Kind, propagates, type Rule } from './kinds.ts';
+import type { Params } from '../api/params.ts';
+import { isSameResource, type Kind, propagates, type Rule } from '../api/propagated-kinds.ts';
 import { selectorsOf } from './selectors.ts';
 
 export const HELM_RELEASE = 'helm.sh/release.v1';

@@ -7,13 +7,13 @@ import {
 } from '../../../shared/index.ts';
 import { INHERITED_LABEL } from '../api/keys.ts';
 import { CONFIG_NAME, HNCConfiguration } from '../api/kinds.ts';
+import type { Params } from '../api/params.ts';
+import { isSameResource, type Kind, kindsOf, type Rule } from '../api/propagated-kinds.ts';
 import type { Forest } from '../forest/forest.ts';
 import { labelsOf } from '../forest/metadata.ts';
 import { MANY_NAMESPACES } from '../forest/reader.ts';
 import { addressOf, byAddress } from '../forest/snapshot.ts';
-import type { Params } from '../params.ts';
 import { reachOf } from './eligibility.ts';
-import { isSameResource, type Kind, kindsOf, type Rule } from './kinds.ts';
 
 /** A source that would be replaced by the copy of an ancestor's. */
 export interface Overwrite {

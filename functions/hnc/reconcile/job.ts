@@ -15,11 +15,11 @@ import {
   HNCConfiguration,
   SubnamespaceAnchor,
 } from '../api/kinds.ts';
+import { hncParams, type Params } from '../api/params.ts';
+import { kindsOf } from '../api/propagated-kinds.ts';
 import { Forest } from '../forest/forest.ts';
 import { isTerminating } from '../forest/node.ts';
 import { nodesOf, readSnapshot } from '../forest/snapshot.ts';
-import { hncParams, type Params } from '../params.ts';
-import { kindsOf } from '../propagation/kinds.ts';
 import { reconcileAnchors } from './anchors.ts';
 import { reconcileHierarchy } from './hierarchies.ts';
 import { reconcileNamespace } from './namespaces.ts';

@@ -5,12 +5,12 @@ import {
   Secret,
   type UnknownObject,
 } from '../../../shared/index.ts';
+import { isSameResource, type Kind, type Rule } from '../api/propagated-kinds.ts';
 import type { Forest } from '../forest/forest.ts';
 import { labelsOf } from '../forest/metadata.ts';
 import { isTerminating } from '../forest/node.ts';
 import { copyOf, isUpToDate } from '../propagation/copy.ts';
 import { isCopy, isUncopyable, type Reach, reachOf } from '../propagation/eligibility.ts';
-import { isSameResource, type Kind, type Rule } from '../propagation/kinds.ts';
 import type { Pass } from './pass.ts';
 
 /** What has to be written for one kind. */

@@ -6,9 +6,9 @@ import {
   type Resource,
   Secret,
 } from '../../../shared/index.ts';
+import type { Params } from '../api/params.ts';
 import { type Scope, scopeOf } from '../forest/scope.ts';
 import { addressOf } from '../forest/snapshot.ts';
-import type { Params } from '../params.ts';
 
 const WRITERS = 8;
 

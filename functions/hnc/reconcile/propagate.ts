@@ -6,8 +6,6 @@ import {
   HNCConfiguration,
   type ResourceStatus,
 } from '../api/kinds.ts';
-import type { Forest } from '../forest/forest.ts';
-import { type ConfigFault, findConfigFaults } from '../propagation/config-faults.ts';
 import {
   isAlwaysPropagated,
   isSameResource,
@@ -15,7 +13,9 @@ import {
   type Rule,
   resourceIn,
   ruleFor,
-} from '../propagation/kinds.ts';
+} from '../api/propagated-kinds.ts';
+import type { Forest } from '../forest/forest.ts';
+import { type ConfigFault, findConfigFaults } from '../propagation/config-faults.ts';
 import { conditionsFor, type Problem } from './marks.ts';
 import { type Plan, planCopies, writeCopies } from './objects.ts';
 import type { Pass } from './pass.ts';

@@ -1,9 +1,9 @@
 import { defineValidator, isDnsLabel, jsonEqual, Namespace } from '../../../shared/index.ts';
 import { crds } from '../api/crds.ts';
 import { type Anchor, anchorSpec, SubnamespaceAnchor } from '../api/kinds.ts';
+import { hncParams } from '../api/params.ts';
 import { isTerminating, ownerOf } from '../forest/node.ts';
 import { forestAccess } from '../forest/reader.ts';
-import { hncParams } from '../params.ts';
 import { denyExternalName } from './external-names.ts';
 import { notBypassed } from './filters.ts';
 import { denyBadMetadata, denyMalformed, excluded, type Review, unlessBypassed } from './review.ts';

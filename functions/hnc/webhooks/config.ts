@@ -1,11 +1,11 @@
 import { defineValidator, jsonEqual } from '../../../shared/index.ts';
 import { crds } from '../api/crds.ts';
 import { CONFIG_NAME, type Config, configSpec, fullName, HNCConfiguration } from '../api/kinds.ts';
+import { hncParams } from '../api/params.ts';
+import { kindsOf, propagates, type Rule, ruleFor } from '../api/propagated-kinds.ts';
 import { forestAccess } from '../forest/reader.ts';
-import { hncParams } from '../params.ts';
 import { findConfigFaults } from '../propagation/config-faults.ts';
 import { HELM_RELEASE } from '../propagation/eligibility.ts';
-import { kindsOf, propagates, type Rule, ruleFor } from '../propagation/kinds.ts';
 import {
   describeOverwrites,
   findOverwrites,

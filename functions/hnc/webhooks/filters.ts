@@ -3,8 +3,8 @@
 import type { MatchCondition } from 'kubernetes-types/admissionregistration/v1.js';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import { DEPLOYMENT_LABEL, GROUP, INHERITED_LABEL } from '../api/keys.ts';
+import type { Params } from '../api/params.ts';
 import { METADATA_FIELDS, type MetadataField } from '../forest/scope.ts';
-import type { Params } from '../params.ts';
 
 type Side = 'object' | 'oldObject';
 

@@ -1,7 +1,7 @@
 import { defineMutator, Namespace } from '../../../shared/index.ts';
 import { INCLUDED_LABEL } from '../api/keys.ts';
+import { hncParams } from '../api/params.ts';
 import { scopeOf } from '../forest/scope.ts';
-import { hncParams } from '../params.ts';
 import { outsideExcluded } from './filters.ts';
 
 export const labels = defineMutator({

@@ -1,10 +1,10 @@
 import { accessReviews, type Permission } from '../../../shared/index.ts';
 import { CONFIG_NAME, HNCConfiguration } from '../api/kinds.ts';
+import type { Params } from '../api/params.ts';
+import { kindsOf, propagates, ruleFor } from '../api/propagated-kinds.ts';
 import type { Node } from '../forest/node.ts';
 import { forestAccess } from '../forest/reader.ts';
-import type { Params } from '../params.ts';
 import { HELM_RELEASE, reachOf } from '../propagation/eligibility.ts';
-import { kindsOf, propagates, ruleFor } from '../propagation/kinds.ts';
 import {
   describeOverwrites,
   findOverwrites,

@@ -6,8 +6,8 @@ import {
   SUBNAMESPACE_ANNOTATION,
 } from '../api/keys.ts';
 import { SubnamespaceAnchor } from '../api/kinds.ts';
+import { hncParams } from '../api/params.ts';
 import { claimedOwnerOf, externalManagerOf, isTerminating, ownerOf } from '../forest/node.ts';
-import { hncParams } from '../params.ts';
 import { denyExternalName } from './external-names.ts';
 import { concernsNamespace } from './filters.ts';
 import { judgeMove, moveAccess } from './move.ts';

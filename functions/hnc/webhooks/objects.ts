@@ -6,12 +6,12 @@ import {
 } from '../../../shared/index.ts';
 import { INHERITED_LABEL } from '../api/keys.ts';
 import { CONFIG_NAME, HNCConfiguration } from '../api/kinds.ts';
+import { hncParams } from '../api/params.ts';
+import { isAlwaysPropagated, kindsOf, propagates, ruleFor } from '../api/propagated-kinds.ts';
 import { isTerminating } from '../forest/node.ts';
 import { forestAccess } from '../forest/reader.ts';
-import { hncParams } from '../params.ts';
 import { contentOf } from '../propagation/copy.ts';
 import { isCopy, isPerNamespace } from '../propagation/eligibility.ts';
-import { isAlwaysPropagated, kindsOf, propagates, ruleFor } from '../propagation/kinds.ts';
 import { sourceAccess } from '../propagation/overwrites.ts';
 import { concernsObject, outsideExcluded } from './filters.ts';
 import { type Review, unlessBypassed } from './review.ts';

@@ -1,4 +1,5 @@
 import type { UnknownObject } from '../../../shared/index.ts';
+import type { Kind, Rule } from '../api/propagated-kinds.ts';
 import {
   ACCOUNT_TOKEN,
   HELM_RELEASE,
@@ -6,7 +7,6 @@ import {
   isUncopyable,
   reachOf,
 } from '../propagation/eligibility.ts';
-import type { Kind, Rule } from '../propagation/kinds.ts';
 import { describeOverwrites, findOverwrites, listSources } from '../propagation/overwrites.ts';
 import { SELECTOR_KEYS, selectorsOf } from '../propagation/selectors.ts';
 import type { Review } from './review.ts';

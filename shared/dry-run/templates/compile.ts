@@ -1,8 +1,8 @@
 import { Context, Liquid, LiquidError, type Template } from 'liquidjs';
-import type { Rendering } from '../program.ts';
-import type { Stores } from '../store.ts';
-import { renderDirectly } from './direct-renderer.ts';
+import type { Rendering } from '../model/program.ts';
+import type { Stores } from '../model/store.ts';
 import { type Filter, registerFilters } from './filters.ts';
+import { meterOutput } from './output.ts';
 import { SESSION, Session } from './session.ts';
 import { FailTag, FileTag, renderGlobTag, TemplateRefusal, WarnTag } from './tags.ts';
 
@@ -91,7 +91,7 @@ function createEngine(snippets: Readonly<Record<string, string>>, parsed: Map<st
   liquid.registerTag('warn', WarnTag);
   liquid.registerTag('file', FileTag);
   liquid.registerTag('render_glob', renderGlobTag(parsed));
-  renderDirectly(liquid);
+  meterOutput(liquid);
   return liquid;
 }
 

@@ -1,8 +1,8 @@
-import { type Context, Drop, type Emitter, toValue } from 'liquidjs';
+import { type Context, Drop } from 'liquidjs';
 import { isRecord } from '../../json/values.ts';
 import type { KubernetesObject } from '../../kubernetes/resource.ts';
-import { FILE_NAME_RULE, isFileName } from '../program.ts';
-import type { Store, Stores } from '../store.ts';
+import { FILE_NAME_RULE, isFileName } from '../model/program.ts';
+import type { Store, Stores } from '../model/store.ts';
 
 const MOST_FILES = 10_000;
 
@@ -71,47 +71,4 @@ export const SESSION = Symbol('session');
 
 export function sessionOf(context: Context): Session {
   return (context.globals as { [SESSION]: Session })[SESSION];
-}
-
-/** Liquid's own emitter is outside its memory limit, so a `capture` could double without end. */
-export class MeteredText implements Emitter {
-  buffer = '';
-  readonly #context: Context;
-
-  constructor(context: Context) {
-    this.#context = context;
-  }
-
-  write(output: unknown): void {
-    const value: unknown = typeof output === 'string' ? output : toValue(output);
-    if (Array.isArray(value)) {
-      this.#context.memoryLimit.use(value.length);
-      for (const member of value) this.write(member);
-      return;
-    }
-    const text = String(value ?? '');
-    this.#context.memoryLimit.use(text.length);
-    this.buffer += text;
-  }
-}
-
-/** The text of a `capture`. If a part is a Secret's, so is whatever filters make of the whole. */
-export class CapturedText extends MeteredText {
-  readonly #tainted: Set<unknown>;
-  #holdsSecret = false;
-
-  constructor(context: Context) {
-    super(context);
-    this.#tainted = sessionOf(context).tainted;
-  }
-
-  override write(output: unknown): void {
-    this.#holdsSecret ||= this.#tainted.has(output);
-    super.write(output);
-  }
-
-  finish(): string {
-    if (this.#holdsSecret) this.#tainted.add(this.buffer);
-    return this.buffer;
-  }
 }

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
+import { check, inspect } from '../../../functions/haproxy/checks/check.ts';
+import { quote } from '../../../functions/haproxy/checks/syntax.ts';
 import { compileTemplates } from '../../../shared/dry-run/index.ts';
-import { Store } from '../../../shared/dry-run/store.ts';
+import { Store } from '../../../shared/dry-run/model/store.ts';
 import { runTrial } from '../../../shared/dry-run/trial.ts';
-import { check, inspect } from '../../../shared/haproxy/check.ts';
-import { quote } from '../../../shared/haproxy/syntax.ts';
 import { ampleTime } from '../../harness/haproxy.ts';
 import { describeWith } from '../../harness/parts.ts';
 

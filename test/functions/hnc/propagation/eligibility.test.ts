@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { hncParams } from '../../../../functions/hnc/params.ts';
+import { hncParams } from '../../../../functions/hnc/api/params.ts';
 import { reachOf } from '../../../../functions/hnc/propagation/eligibility.ts';
 import { Role } from '../../../../shared/index.ts';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { compileTemplates } from '../../../../shared/dry-run/index.ts';
-import { Store } from '../../../../shared/dry-run/store.ts';
+import { Store } from '../../../../shared/dry-run/model/store.ts';
 import { runTrial } from '../../../../shared/dry-run/trial.ts';
 import { startDeadline } from '../../../../shared/policy/deadline.ts';
 import { folderWith } from '../../../harness/files.ts';
@@ -74,6 +74,8 @@ test.each([
   '{% assign a = "a" %}{% for n in (1..26) %}{% assign a = a | append: a %}{% endfor %}',
   '{% assign a = "a" %}{% for n in (1..26) %}{% capture a %}{{ a }}{{ a }}{% endcapture %}{% endfor %}',
   `{% for n in (1..40000) %}${'a'.repeat(1000)}{% endfor %}`,
+  `{% file "a" %}{% for n in (1..40000) %}${'a'.repeat(1000)}{% endfor %}{% endfile %}`,
+  `{% layout "other" %}{% for n in (1..40000) %}${'a'.repeat(1000)}{% endfor %}`,
 ])('memory is bounded: %#', (template) => {
   expect(render(template).failure).toContain('memory alloc limit exceeded');
 });
