@@ -13,11 +13,13 @@ import {
 } from './permissions.ts';
 import type { Transport } from './transport.ts';
 
+/** Names one object. An object of a cluster-wide kind has no namespace. */
 export interface ObjectName {
   readonly name: string;
   readonly namespace?: string;
 }
 
+/** Which objects `cluster.list` returns, and how it reads them. */
 export interface ListOptions {
   /** @default every namespace */
   readonly namespace?: string;

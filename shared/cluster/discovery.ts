@@ -2,6 +2,7 @@ import type { APIGroup, APIResourceList } from 'kubernetes-types/meta/v1.js';
 import { defineResource, type Resource, type UnknownObject } from '../kubernetes/resource.ts';
 import { type ApiCall, absentIfNotFound, isPathSegment, pathOf } from './api.ts';
 
+/** A kind that the API server serves, with the verbs that it supports. */
 export type DiscoveredResource = Resource<UnknownObject> & { readonly verbs: readonly string[] };
 
 type Call = <T>(call: ApiCall) => Promise<T>;

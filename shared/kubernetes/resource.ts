@@ -1,5 +1,6 @@
 import type { ObjectMeta } from 'kubernetes-types/meta/v1.js';
 
+/** What a request does. CONNECT opens a stream, as `kubectl exec` does. A patch is an UPDATE. */
 export type Operation = 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
 
 /** What every Kubernetes object has. */

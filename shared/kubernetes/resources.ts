@@ -26,61 +26,86 @@ const clusterWide: typeof namespaced = (...names) => ({
 });
 
 // The built-in kinds, each for a policy's `on` and `access` and for reading the cluster.
+
+/** Pods. A mutator gets CREATE alone by default, since their spec cannot change. */
 export const Pod = { ...namespaced<core.Pod>('', 'Pod', 'pods'), immutableSpec: true };
+/** ConfigMaps, of `v1`. */
 export const ConfigMap = namespaced<core.ConfigMap>('', 'ConfigMap', 'configmaps');
+/** Secrets, of `v1`. A policy is sent them only if its entry sets `sendSecrets: true`. */
 export const Secret = namespaced<core.Secret>('', 'Secret', 'secrets');
+/** Services, of `v1`. */
 export const Service = namespaced<core.Service>('', 'Service', 'services');
+/** ServiceAccounts, of `v1`. */
 export const ServiceAccount = namespaced<core.ServiceAccount>(
   '',
   'ServiceAccount',
   'serviceaccounts',
 );
+/** PersistentVolumeClaims, of `v1`. */
 export const PersistentVolumeClaim = namespaced<core.PersistentVolumeClaim>(
   '',
   'PersistentVolumeClaim',
   'persistentvolumeclaims',
 );
+/** ReplicationControllers, of `v1`. One of the `workloads`. */
 export const ReplicationController = namespaced<core.ReplicationController>(
   '',
   'ReplicationController',
   'replicationcontrollers',
 );
+/** Namespaces, of `v1`. They are cluster-wide. */
 export const Namespace = clusterWide<core.Namespace>('', 'Namespace', 'namespaces');
+/** Deployments, of `apps/v1`. One of the `workloads`. */
 export const Deployment = namespaced<apps.Deployment>('apps', 'Deployment', 'deployments');
+/** ReplicaSets, of `apps/v1`. One of the `workloads`. */
 export const ReplicaSet = namespaced<apps.ReplicaSet>('apps', 'ReplicaSet', 'replicasets');
+/** StatefulSets, of `apps/v1`. One of the `workloads`. */
 export const StatefulSet = namespaced<apps.StatefulSet>('apps', 'StatefulSet', 'statefulsets');
+/** DaemonSets, of `apps/v1`. One of the `workloads`. */
 export const DaemonSet = namespaced<apps.DaemonSet>('apps', 'DaemonSet', 'daemonsets');
+/** Jobs, of `batch/v1`. A mutator gets CREATE alone by default, since their template is fixed. */
 export const Job = { ...namespaced<batch.Job>('batch', 'Job', 'jobs'), immutableSpec: true };
+/** CronJobs, of `batch/v1`. One of the `workloads`. */
 export const CronJob = namespaced<batch.CronJob>('batch', 'CronJob', 'cronjobs');
+/** Ingresses, of `networking.k8s.io/v1`. */
 export const Ingress = namespaced<networking.Ingress>('networking.k8s.io', 'Ingress', 'ingresses');
+/** NetworkPolicies, of `networking.k8s.io/v1`. */
 export const NetworkPolicy = namespaced<networking.NetworkPolicy>(
   'networking.k8s.io',
   'NetworkPolicy',
   'networkpolicies',
 );
+/** EndpointSlices, of `discovery.k8s.io/v1`. */
 export const EndpointSlice = namespaced<discovery.EndpointSlice>(
   'discovery.k8s.io',
   'EndpointSlice',
   'endpointslices',
 );
+/** RBAC's Roles, which hold rules for one namespace. */
 export const Role = namespaced<rbac.Role>(RBAC, 'Role', 'roles');
+/** RBAC's RoleBindings, which grant a Role or a ClusterRole in one namespace. */
 export const RoleBinding = namespaced<rbac.RoleBinding>(RBAC, 'RoleBinding', 'rolebindings');
+/** RBAC's ClusterRoles. They are cluster-wide. */
 export const ClusterRole = clusterWide<rbac.ClusterRole>(RBAC, 'ClusterRole', 'clusterroles');
+/** RBAC's ClusterRoleBindings, which grant a ClusterRole everywhere. They are cluster-wide. */
 export const ClusterRoleBinding = clusterWide<rbac.ClusterRoleBinding>(
   RBAC,
   'ClusterRoleBinding',
   'clusterrolebindings',
 );
+/** CRDs themselves, which are cluster-wide. For the kind that one adds, use `defineResource`. */
 export const CustomResourceDefinition = clusterWide<extensions.CustomResourceDefinition>(
   'apiextensions.k8s.io',
   'CustomResourceDefinition',
   'customresourcedefinitions',
 );
+/** The registrations of validators. They can be read, but the API server sends none to a webhook. */
 export const ValidatingWebhookConfiguration = clusterWide<admission.ValidatingWebhookConfiguration>(
   ADMISSION,
   'ValidatingWebhookConfiguration',
   'validatingwebhookconfigurations',
 );
+/** The registrations of mutators. They can be read, but the API server sends none to a webhook. */
 export const MutatingWebhookConfiguration = clusterWide<admission.MutatingWebhookConfiguration>(
   ADMISSION,
   'MutatingWebhookConfiguration',
