@@ -46,6 +46,21 @@ export function findOrInstall({ programs, conda, debian }) {
   return installed();
 }
 
+/** The path of a program from PyPI, at exactly this version, or `undefined` if it cannot be had. */
+export function installFromPyPi(name, version) {
+  const prefix = join(CACHE, `${name}-${version}`);
+  const program = join(prefix, 'bin', name);
+  if (!existsSync(program)) {
+    console.log(`Installing ${name} ${version} into ${prefix}`);
+    createCondaPrefix(prefix, ['python=3.12', 'pip']);
+    const install = ['-I', '-m', 'pip', 'install', '--quiet', '--root-user-action=ignore'];
+    spawnSync(join(prefix, 'bin/python'), [...install, `${name}==${version}`], {
+      stdio: 'inherit',
+    });
+  }
+  return existsSync(program) ? program : undefined;
+}
+
 export function createCondaPrefix(prefix, packages) {
   const flags = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge'];
   spawnSync('micromamba', ['create', ...flags, '--prefix', prefix, ...packages], {

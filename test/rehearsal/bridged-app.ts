@@ -1,0 +1,17 @@
+// The CDK app of the rehearsal: it runs the app of cdk.json, then bridges the templates.
+import { execSync } from 'node:child_process';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { BRIDGES } from './bridges.ts';
+
+const { CDK_OUTDIR: outDir, REHEARSAL_FRONT_URL: frontUrl } = process.env;
+const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'));
+
+execSync(readJson('cdk.json').app, { stdio: 'inherit' });
+
+for (const name of readdirSync(outDir).filter((file) => file.endsWith('.template.json'))) {
+  const file = join(outDir, name);
+  const template = readJson(file);
+  for (const { apply } of BRIDGES) apply?.(template, { frontUrl });
+  writeFileSync(file, JSON.stringify(template));
+}
