@@ -36,24 +36,23 @@ export function openTerminal({ services, cluster, front, configFile }) {
     '--yes',
   ];
   const transcript = [];
+  const options = { cwd: packagePath('.'), env };
 
-  const command =
-    (shown, start) =>
-    async (line, { input, cwd = packagePath('.') } = {}) => {
-      say(`$ ${shown} ${line}`);
-      const { stdout, stderr } = await start(line.split(' '), { input, cwd, env });
-      const output = (stderr + stdout).trim();
-      transcript.push(output);
-      if (output) say(output.replace(PROGRESS, '').replace(/^/gm, '  '));
-      return output;
-    };
+  const command = (shown, start) => async (line) => {
+    say(`$ ${shown} ${line}`);
+    const { stdout, stderr } = await start(line.split(' '));
+    const output = (stderr + stdout).trim();
+    transcript.push(output);
+    if (output) say(output.replace(PROGRESS, '').replace(/^/gm, '  '));
+    return output;
+  };
 
   return {
     transcript,
-    cdk: command('npx cdk', (args, options) =>
+    cdk: command('npx cdk', (args) =>
       run(packagePath('node_modules/.bin/cdk'), [...args, ...cdkFlags], options),
     ),
-    gatehouse: command('npx gatehouse', (args, options) =>
+    gatehouse: command('npx gatehouse', (args) =>
       runGatehouse([...args, '--config', configFile], options),
     ),
     kubectl: command('kubectl', cluster.kubectl),
