@@ -1,5 +1,7 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
+import { existsSync, mkdtempSync, renameSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { closeNow, listenOnLoopback } from '../../infra/gateway/loopback.ts';
 import { packagePath } from '../../infra/package-root.ts';
@@ -50,13 +52,30 @@ export function run(program, args, options) {
   return start(program, args, options).done;
 }
 
+function throughTsx(file) {
+  return ['--import', packagePath('node_modules/tsx/dist/loader.mjs'), packagePath(file)];
+}
+
 export function startTypeScript(file, args, options) {
-  const loader = packagePath('node_modules/tsx/dist/loader.mjs');
-  return start(process.execPath, ['--import', loader, packagePath(file), ...args], options);
+  return start(process.execPath, [...throughTsx(file), ...args], options);
 }
 
 export function startGatehouse(args, options) {
-  return startTypeScript('infra/cli/main.ts', args, options);
+  const builds = process.env.GATEHOUSE_TEST_BUILDS;
+  if (!builds) return startTypeScript('infra/cli/main.ts', args, options);
+  return start(process.execPath, [builtCli(builds), ...args], options);
+}
+
+/** The first test that needs it builds it. If two do so at once, either's will serve. */
+function builtCli(builds) {
+  const link = join(builds, 'cli');
+  if (!existsSync(link)) {
+    const dir = mkdtempSync(`${link}-`);
+    execFileSync(process.execPath, [...throughTsx('test/harness/builds/cli.ts'), dir]);
+    symlinkSync(dir, `${dir}.link`);
+    renameSync(`${dir}.link`, link);
+  }
+  return join(link, 'main.mjs');
 }
 
 /** Runs the CLI to its end: `{ code, stdout, stderr }`. */

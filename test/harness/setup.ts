@@ -1,9 +1,14 @@
 import fc from 'fast-check';
-import { expect } from 'vitest';
+import { afterAll, expect, vi } from 'vitest';
 import { capTimeAndMemory } from '../fuzz/caps.ts';
 
 fc.configureGlobal({ seed: Number(process.env.SEED ?? 20_140_607) });
 if (expect.getState().testPath?.includes('/test/fuzz/')) capTimeAndMemory();
+
+// The next file runs in the same process.
+afterAll(() => {
+  vi.useRealTimers().unstubAllEnvs().unstubAllGlobals().restoreAllMocks();
+});
 
 // Whatever the developer's shell holds, AWS code finds no account and no host but this one.
 for (const name of Object.keys(process.env).filter((key) => key.startsWith('AWS_'))) {
