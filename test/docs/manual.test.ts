@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { functionSchema } from '../../infra/config/function-schema.ts';
 import { loadDeployment } from '../../infra/config/load.ts';
-import { configSchema, functionSchema } from '../../infra/config/schema.ts';
+import { configSchema } from '../../infra/config/schema.ts';
 import { packagePath } from '../../infra/package-root.ts';
 import { configFile } from '../harness/files.ts';
 
