@@ -47,9 +47,14 @@ export default definePodValidator({
   params,
   aws: ({ registries }) => [
     {
-      // The second reads the list of platforms in a multi-platform image.
+      // `BatchGetImage` reads the list of platforms in a multi-platform image.
       actions: ['ecr:DescribeImageScanFindings', 'ecr:BatchGetImage'],
       resources: repositoryArns(registries),
+    },
+    {
+      // ECR reads an enhanced scan from Inspector as the caller. These actions take no resource.
+      actions: ['inspector2:ListCoverage', 'inspector2:ListFindings'],
+      resources: ['*'],
     },
   ],
   // Only new images are looked up, so neither a new finding nor ECR's absence blocks other updates.
@@ -70,7 +75,7 @@ export default definePodValidator({
       denied ||= problem !== undefined;
       unavailable ??= scan.failure && noAnswer(reference, scan.failure);
     }
-    // Failing would discard the denial, and under `Ignore` admit an image that is known to be bad.
+    // Throwing would discard the denial, and under `Ignore` admit an image that is known to be bad.
     if (unavailable && !denied) throw unavailable;
   },
 });
