@@ -36,7 +36,9 @@ async function describe(eks: EKSClient, name: string, abortSignal: AbortSignal) 
 /** The token is a presigned STS call, which the cluster makes to learn who signed it. */
 async function presignToken({ config }: EKSClient, clusterName: string): Promise<string> {
   const region = await config.region();
-  const hostname = `sts.${region}.amazonaws.com${region.startsWith('cn-') ? '.cn' : ''}`;
+  // The SDK knows each partition's DNS suffix, and STS shares it with EKS.
+  const { url: eksUrl } = config.endpointProvider({ Region: region });
+  const hostname = eksUrl.hostname.replace(/^eks\./, 'sts.');
   const signer = new SignatureV4({
     service: 'sts',
     region,
