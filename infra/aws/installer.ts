@@ -1,24 +1,25 @@
 import { join } from 'node:path';
-import { Aws, CustomResource, Duration } from 'aws-cdk-lib';
+import { Aws, CustomResource, Duration, Token } from 'aws-cdk-lib';
 import { CfnAccessEntry } from 'aws-cdk-lib/aws-eks';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import type { Construct, IDependable } from 'constructs';
-import { callerSecretName } from '../../shared/secrets/layout.ts';
+import { accountSecretName, callerSecretName } from '../../shared/secrets/layout.ts';
 import { NO_POLICIES, writeArtifact } from '../artifacts/build.ts';
 import type { Deployment } from '../config/deployment.ts';
-import type { InstallerProperties } from '../operate/installer-handler.ts';
+import type { InstallerProperties } from '../operate/installer-event.ts';
 import { DeployedFunction } from './deployed-function.ts';
 import { describeClustersGrant, readSecretsGrant } from './function-role.ts';
 
 const NAME = '_installer';
+const MOST_AT_ONCE = 5;
 
 export interface InstallerProps {
   readonly deployment: Deployment;
   readonly outDir: string;
   readonly host: string;
   readonly release: Asset;
-  /** All that must answer before webhooks are installed, and until they are removed. */
+  /** The resources that must exist before webhooks are installed, and until they are removed. */
   readonly serving: readonly IDependable[];
 }
 
@@ -27,10 +28,10 @@ export function createInstaller(
   scope: Construct,
   { deployment, outDir, host, release, serving }: InstallerProps,
 ): void {
-  const targets = deployment.clusters.flatMap(({ name, access: { eks }, installOnDeploy }) =>
+  const clusters = deployment.clusters.flatMap(({ name, access: { eks }, installOnDeploy }) =>
     installOnDeploy && eks ? { cluster: name, eks } : [],
   );
-  if (targets.length === 0) return;
+  if (clusters.length === 0) return;
   const dir = writeArtifact(
     join(outDir, NAME),
     "export { handler } from './infra/operate/installer-handler.ts';",
@@ -40,7 +41,19 @@ export function createInstaller(
     built: { ...NO_POLICIES, name: NAME, dir, memoryMb: 512, timeoutSeconds: 600, inVpc: true },
     grants: [
       readSecretsGrant(callerSecretName({ deployment: deployment.name, cluster: '*' })),
-      // Any cluster's: one that has left the config is uninstalled after this role has changed.
+      {
+        ...readSecretsGrant(
+          accountSecretName({ deployment: deployment.name, function: '*', cluster: '*' }),
+        ),
+        actions: ['secretsmanager:DeleteSecret'],
+        reason: 'To delete the tokens that it revokes when a cluster moves to `access.eks`.',
+      },
+      {
+        actions: ['cloudformation:DescribeStacks'],
+        resources: [Aws.STACK_ID],
+        reason: 'To tell a rollback from a deploy.',
+      },
+      // This covers every cluster, because one that leaves the config is uninstalled after the role changes.
       {
         ...describeClustersGrant(['*']),
         reason: 'To uninstall from a cluster that has just left the config.',
@@ -52,12 +65,21 @@ export function createInstaller(
     new PolicyStatement({ actions: ['s3:GetObject'], resources: [releaseArn] }),
   );
 
-  // Keyed by the EKS name, so that renaming an entry of `clusters` updates and does not uninstall.
-  for (const target of targets) {
-    const access = new CfnAccessEntry(installer, `Access-${target.eks}`, {
-      clusterName: target.eks,
+  // Each cluster waits for the alias, and the alias for everything else. Listing all that on every
+  // cluster would take a large fleet past CloudFormation's limit on a template's size.
+  const handle = installer.live.node.defaultChild ?? installer.live;
+  handle.node.addDependency(...serving);
+
+  const atOnce = installsAtOnce(deployment);
+  const resources: CustomResource[] = [];
+  for (const { cluster, eks } of clusters) {
+    // With the EKS name as the key, moving `installOnDeploy` to another entry of `clusters` is an
+    // update and uninstalls nothing. A construct ID cannot hold a token.
+    const key = Token.isUnresolved(eks) ? cluster : eks;
+    const access = new CfnAccessEntry(installer, `Access-${key}`, {
+      clusterName: eks,
       principalArn: installer.role.roleArn,
-      // It grants RBAC, which takes holding every right that it grants.
+      // The installer creates RBAC roles, and Kubernetes lets it grant only rights that it holds.
       accessPolicies: [
         {
           policyArn: `arn:${Aws.PARTITION}:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy`,
@@ -66,16 +88,29 @@ export function createInstaller(
       ],
     });
     const properties: InstallerProperties = {
-      ...target,
+      cluster,
+      eks,
       deployment: deployment.name,
       host,
       release: release.s3ObjectUrl,
     };
-    new CustomResource(installer, `Webhooks-${target.eks}`, {
+    const resource = new CustomResource(installer, `Webhooks-${key}`, {
       resourceType: 'Custom::GatehouseWebhooks',
       serviceToken: installer.live.functionArn,
       serviceTimeout: Duration.minutes(11),
       properties: { ...properties },
-    }).node.addDependency(access, installer.role, ...serving);
+    });
+    resource.node.addDependency(access, handle);
+    const earlier = resources.at(-atOnce);
+    if (earlier) resource.node.addDependency(earlier);
+    resources.push(resource);
   }
+}
+
+/** Each install probes every function, and must leave half of a reserved concurrency to reviews. */
+function installsAtOnce({ config }: Deployment): number {
+  const halves = Object.values(config.functions).map(({ reservedConcurrency = Infinity }) =>
+    Math.floor(reservedConcurrency / 2),
+  );
+  return Math.max(1, Math.min(MOST_AT_ONCE, ...halves));
 }

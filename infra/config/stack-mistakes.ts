@@ -9,6 +9,7 @@ export function mistakesOfStack(raw: Record<string, unknown>, baseDir: string): 
   const { truststoreFile } = recordIn(raw.domain);
   return [
     ...mistakesOfClusters(raw),
+    ...duplicateInstallers(raw),
     ...mistakesOfPemFile(raw.caBundleFile, ['caBundleFile'], baseDir),
     ...mistakesOfPemFile(truststoreFile, ['domain', 'truststoreFile'], baseDir),
   ];
@@ -29,6 +30,24 @@ function mistakesOfClusters(raw: Record<string, unknown>): Mistake[] {
     }
   }
   return found;
+}
+
+/** Two entries may name one EKS cluster, as in a rename, but it can be installed as only one. */
+function duplicateInstallers(raw: Record<string, unknown>): Mistake[] {
+  const firstEntryOf = new Map<string, string>();
+  return Object.entries(recordIn(raw.clusters)).flatMap(([name, value]) => {
+    const { installOnDeploy, access } = recordIn(value);
+    const { eks } = recordIn(access);
+    if (installOnDeploy !== true || typeof eks !== 'string') return [];
+    const eksName = eks.replace(/^arn:.*:cluster\//, '');
+    const first = firstEntryOf.get(eksName) ?? name;
+    firstEntryOf.set(eksName, first);
+    if (first === name) return [];
+    return {
+      path: ['clusters', name, 'installOnDeploy'],
+      message: `${first} already installs this EKS cluster; keep the key on one entry (in a rename, the new one)`,
+    };
+  });
 }
 
 /** The API server accepts any text as a caBundle, and then fails every call. */

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClusterReader } from '../../shared/cluster/client.ts';
 import { accountNamespace } from '../../shared/cluster/identity.ts';
+import { describeError } from '../../shared/errors/describe.ts';
 import { jsonEqual } from '../../shared/json/values.ts';
-import { Secret } from '../../shared/kubernetes/resources.ts';
+import type { KubernetesObject } from '../../shared/kubernetes/resource.ts';
+import { Secret, ServiceAccount } from '../../shared/kubernetes/resources.ts';
 import {
   accountSecretName,
   parseAccount,
@@ -10,14 +12,12 @@ import {
 } from '../../shared/secrets/layout.ts';
 import type { Installation } from './apply.ts';
 import type { DeployedCluster } from './deployed-cluster.ts';
+import type { SecretStore } from './secret-store.ts';
 
 /** The API server as the operator's kubeconfig reaches it. */
 export type Address = Pick<StoredAccount, 'server' | 'ca' | 'servername'>;
 
-export function accountSecretOf(
-  { release, cluster }: DeployedCluster,
-  functionName: string,
-): string {
+function accountSecretOf({ release, cluster }: DeployedCluster, functionName: string): string {
   return accountSecretName({
     deployment: release.name,
     function: functionName,
@@ -42,9 +42,9 @@ export async function issuedCredentials(client: ClusterReader, deployment: strin
 }
 
 /**
- * The address that functions are to use. One that is stored stays: this kubeconfig may go through a
- * tunnel that Lambda cannot. It throws for another cluster, since a wrong kubectl context would
- * have one cluster's writes judged by another's contents.
+ * The address that functions are to use. A stored address is kept, because this kubeconfig may go
+ * through a tunnel that Lambda cannot use. It throws if the stored address is another cluster's:
+ * with a wrong kubectl context, functions would judge one cluster's writes by reading the other.
  */
 export async function addressInSameCluster(
   deployed: DeployedCluster,
@@ -87,6 +87,31 @@ export async function storeAccounts(
       `secret ${accountSecretOf(deployed, name)} ${unchanged ? 'unchanged' : 'stored'}`,
     );
   }
+}
+
+/**
+ * Deletes the stored token of each service account in `removed`. The cluster has revoked those
+ * tokens already, so a secret that cannot be deleted is reported and fails nothing.
+ */
+export async function deleteStoredAccounts(
+  secrets: SecretStore,
+  { deployment, report }: Installation,
+  cluster: string,
+  removed: readonly KubernetesObject[],
+): Promise<void> {
+  const accounts = removed.filter(({ kind }) => kind === ServiceAccount.kind);
+  await Promise.all(
+    accounts.map(async ({ metadata }) => {
+      const name = accountSecretName({ deployment, function: metadata.name ?? '', cluster });
+      await secrets.delete(name).then(
+        () => report(`secret ${name} deleted`),
+        (error: unknown) =>
+          report(
+            `secret ${name} is left, with a token that no longer works: ${describeError(error)}`,
+          ),
+      );
+    }),
+  );
 }
 
 async function waitForToken({ client, deployment }: Installation, name: string) {

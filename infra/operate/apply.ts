@@ -27,7 +27,7 @@ export interface Installation {
   report(line: string): void;
 }
 
-/** Never CRDs: deleting one would delete the users' objects with it. */
+/** CRDs are never pruned, because deleting one would delete the users' objects with it. */
 const PRUNED: readonly Resource[] = [
   ClusterRoleBinding,
   RoleBinding,
@@ -56,7 +56,7 @@ export async function applyPrerequisites(
     const resource = await resourceOf(client, object);
     const before = await client.get(resource, { name, namespace });
     const after = await client.apply(resource, object, 'gatehouse').catch((error: unknown) => {
-      // Even a write that changes nothing goes to the webhooks, which may be what needs mending.
+      // Even a write that changes nothing is sent to the webhooks, and this run may be repairing them.
       const failure = failedCallIn(error, webhookName(deployment, ''));
       if (!failure) throw error;
       if (before && holds(before, object)) return before;
@@ -77,7 +77,7 @@ export function holds(live: unknown, applied: unknown): boolean {
   }
   if (isRecord(live) && isRecord(applied))
     return Object.entries(applied).every(([key, value]) => holds(live[key], value));
-  // It also leaves out what is empty or false.
+  // The server also leaves out values that are empty or false.
   return (
     live === applied ||
     (live === undefined && [false, '', [], {}].some((zero) => jsonEqual(zero, applied)))
@@ -153,22 +153,23 @@ export async function requireOwnConfigurations(
 export async function applyConfigurations(
   { client, deployment, report }: Installation,
   wanted: readonly WebhookConfiguration[],
+  annotations?: Record<string, string>,
 ): Promise<void> {
   for (const resource of WEBHOOK_CONFIGURATIONS) {
     const live = await client.get(resource, { name: deployment });
     const next = wanted.find(({ kind }) => kind === resource.kind);
-    if (next)
-      report(
-        `${identityOf(next)} ${describeChange(live, await replace(client, resource, live, next))}`,
-      );
-    else if (live) {
+    if (next) {
+      const annotated = annotations ? withAnnotations(next, annotations) : next;
+      const changed = await replace(client, resource, live, annotated);
+      report(`${identityOf(next)} ${describeChange(live, changed)}`);
+    } else if (live) {
       await client.delete(resource, { name: deployment });
       report(`${identityOf(live)} deleted`);
     }
   }
 }
 
-/** Not server-side apply, which would keep a stale webhook that another tool had applied. */
+/** Server-side apply is avoided here: it would keep a stale webhook that another tool had applied. */
 async function replace(
   client: ClusterWriter,
   resource: Resource<WebhookConfiguration>,
@@ -178,7 +179,18 @@ async function replace(
   if (!live) return Boolean(await client.create(resource, next));
   const labels = { ...live.metadata.labels, ...next.metadata.labels };
   const merged = { ...live, metadata: { ...live.metadata, labels }, webhooks: next.webhooks };
-  return !jsonEqual(live, merged) && Boolean(await client.update(resource, merged));
+  const { annotations } = next.metadata;
+  const updated = annotations ? withAnnotations(merged, annotations) : merged;
+  return !jsonEqual(live, updated) && Boolean(await client.update(resource, updated));
+}
+
+function withAnnotations(
+  configuration: WebhookConfiguration,
+  added: Record<string, string>,
+): WebhookConfiguration {
+  const { metadata } = configuration;
+  const annotations = { ...metadata.annotations, ...added };
+  return { ...configuration, metadata: { ...metadata, annotations } };
 }
 
 function describeChange(before: object | undefined, changed: boolean): string {

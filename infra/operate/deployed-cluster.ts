@@ -18,7 +18,7 @@ export interface DeployedCluster {
   readonly secrets: SecretStore;
   /** Absent under mutual TLS. */
   readonly tokens?: CallerTokens;
-  /** To probe with, under mutual TLS. */
+  /** The certificate that probes present under mutual TLS. */
   readonly clientCertificate?: KeyPair;
 }
 
@@ -41,7 +41,7 @@ export async function readTokens(deployed: DeployedCluster): Promise<CallerToken
   return parseCallerTokens(value);
 }
 
-/** During a rotation, the one that will outlast it. */
+/** During a rotation this is the new token, which stays valid when the rotation ends. */
 export function newestToken({ tokens }: DeployedCluster): string | undefined {
   return tokens?.next ?? tokens?.token;
 }

@@ -5,16 +5,11 @@ import { matchesAny } from '../../shared/policy/exemptions.ts';
 import { expiryWarnings } from '../config/expiry.ts';
 import { CLUSTER_LABEL } from '../manifests/ownership.ts';
 import { identityOf } from '../manifests/prerequisites.ts';
-import {
-  functionOf,
-  pathTokenOf,
-  webhooksIn,
-  withPathToken,
-} from '../manifests/webhook-configuration.ts';
+import { pathTokenOf, webhooksIn, withPathToken } from '../manifests/webhook-configuration.ts';
 import { issuedCredentials, readStoredAccount } from './accounts.ts';
 import { holds, installedConfigurations, resourceOf } from './apply.ts';
 import { configurationsOf, type DeployedCluster } from './deployed-cluster.ts';
-import { type Fault, probe } from './probe.ts';
+import { type Fault, probeAll } from './probe.ts';
 
 export interface Diagnosis {
   readonly faults: readonly Fault[];
@@ -47,10 +42,8 @@ export async function diagnose(
     ...(await accountDrift(deployed, client)),
   ];
   const remedy = `run \`gatehouse install --cluster ${cluster.name}\``;
-  const probed = await Promise.all(
-    webhooksIn(wanted).map((webhook) => probe(deployed, webhook, 'access')),
-  );
-  const distinct = new Map(probed.flatMap((fault) => (fault ? [[fault.problem, fault]] : [])));
+  const failed = await probeAll(deployed, webhooksIn(wanted), 'access');
+  const distinct = new Map([...failed.values()].map((fault) => [fault.problem, fault]));
   const inThisCluster = release.functions.map(({ name, exemptions }) => ({
     name,
     exemptions: exemptions.filter(({ clusters }) => matchesAny(clusters, [cluster.name])),
@@ -68,6 +61,11 @@ export async function diagnose(
   };
 }
 
+/** A webhook's name without `.<deployment>.gatehouse.dev`. One function may have several webhooks. */
+function shortNameOf({ name }: MutatingWebhook): string {
+  return name.split('.').slice(0, -3).join('.');
+}
+
 function staleTokens(
   { cluster, tokens }: DeployedCluster,
   installed: readonly MutatingWebhook[],
@@ -75,7 +73,7 @@ function staleTokens(
   if (cluster.auth !== 'path') return [];
   return installed
     .filter((webhook) => ![tokens?.token, tokens?.next].includes(pathTokenOf(webhook) ?? ''))
-    .map((webhook) => `the webhook of ${functionOf(webhook)} has a stale token`);
+    .map((webhook) => `the webhook of ${shortNameOf(webhook)} has a stale token`);
 }
 
 function webhookDrift(
@@ -88,15 +86,17 @@ function webhookDrift(
     const live = named(installed, webhook);
     return live
       ? differencesOf(webhook, live)
-      : [`${functionOf(webhook)} has no webhook, so it judges nothing`];
+      : [`${shortNameOf(webhook)} has no webhook, so it judges nothing`];
   });
   const extra = installed.filter((live) => !named(wanted, live));
   const order = (list: readonly MutatingWebhook[], others: readonly MutatingWebhook[]) =>
-    list.filter((webhook) => webhook.reinvocationPolicy && named(others, webhook)).map(functionOf);
+    list
+      .filter((webhook) => webhook.reinvocationPolicy && named(others, webhook))
+      .map(({ name }) => name);
   return [
     ...differences,
     ...extra.map(
-      (live) => `the webhook of ${functionOf(live)} is installed, but removed or off in the stack`,
+      (live) => `the webhook of ${shortNameOf(live)} is installed, but removed or off in the stack`,
     ),
     ...(jsonEqual(order(wanted, installed), order(installed, wanted))
       ? []
@@ -105,7 +105,7 @@ function webhookDrift(
 }
 
 function differencesOf(wanted: MutatingWebhook, live: MutatingWebhook): string[] {
-  const subject = `the webhook of ${functionOf(wanted)}`;
+  const subject = `the webhook of ${shortNameOf(wanted)}`;
   const fields = [
     ...new Set([...Object.keys(wanted), ...Object.keys(live)]),
   ] as (keyof MutatingWebhook)[];

@@ -1,5 +1,9 @@
-import { ServiceAccount } from '../../shared/kubernetes/resources.ts';
-import { type Address, accountSecretOf, addressInSameCluster, storeAccounts } from './accounts.ts';
+import {
+  type Address,
+  addressInSameCluster,
+  deleteStoredAccounts,
+  storeAccounts,
+} from './accounts.ts';
 import {
   applyConfigurations,
   applyPrerequisites,
@@ -15,13 +19,19 @@ export interface InstallOptions {
   readonly address: Address;
   /** Go on although this cluster is installed under another name, or that name elsewhere. */
   readonly force?: boolean;
+  /** How long functions get to start answering, and then again to read the cluster. */
+  readonly patienceMs?: number;
+  /** For the webhook configurations. */
+  readonly annotations?: Record<string, string>;
+  /** Runs after every check has passed. If it throws, the webhooks stay as they were. */
+  beforeWebhooks?(): Promise<void>;
 }
 
 /** Webhooks go in last, once every function has shown that it answers and can read the cluster. */
 export async function install(
   deployed: DeployedCluster,
   installation: Installation,
-  { address, force }: InstallOptions,
+  { address, force, patienceMs, annotations, beforeWebhooks }: InstallOptions,
 ): Promise<void> {
   const { name, prerequisites } = deployed.cluster;
   await requireOwnConfigurations(installation, force ? undefined : name);
@@ -33,14 +43,13 @@ export async function install(
       `functions keep reading the cluster at ${forFunctions.server}; --force moves them`,
     );
   }
-  await requireEndpoints(deployed, 'route');
+  await requireEndpoints(deployed, 'route', patienceMs);
   await requireTrialCall(deployed, installation);
   await applyPrerequisites(installation, prerequisites);
   await storeAccounts(deployed, installation, forFunctions);
-  await requireEndpoints(deployed, 'access');
-  await applyConfigurations(installation, configurationsOf(deployed));
-  for (const { kind, metadata } of await prunePrerequisites(installation, prerequisites)) {
-    if (kind === ServiceAccount.kind)
-      await deployed.secrets.delete(accountSecretOf(deployed, metadata.name ?? ''));
-  }
+  await requireEndpoints(deployed, 'access', patienceMs);
+  await beforeWebhooks?.();
+  await applyConfigurations(installation, configurationsOf(deployed), annotations);
+  const pruned = await prunePrerequisites(installation, prerequisites);
+  await deleteStoredAccounts(deployed.secrets, installation, name, pruned);
 }

@@ -9,12 +9,12 @@ export interface KubeconfigOptions {
   readonly context?: string;
 }
 
-/** The operator's own way into a cluster. */
+/** A cluster as the operator's kubeconfig reaches it. */
 export interface Kubeconfig {
   readonly server: string;
   readonly transport: Transport;
   readonly client: ClusterWriter;
-  /** The current credentials, exec plugins run, in the form that a function can use. */
+  /** Runs any exec plugin, and gives the credentials in the form that a function can use. */
   account(): Promise<StoredAccount>;
 }
 

@@ -1,7 +1,7 @@
-// What the API server says when a webhook of ours stops a write of ours.
+// Reads the error that the API server gives when a failing Gatehouse webhook blocks a command's write.
 import { isClusterError } from '../../shared/cluster/api.ts';
 
-/** The server's words, if it could not call a webhook whose name ends in `suffix`. */
+/** The server's reason, if it could not call a webhook whose name ends in `suffix`. */
 export function failedCallIn(error: unknown, suffix: string): string | undefined {
   const words = isClusterError(error) ? String(error.cause) : '';
   const [, name, reason = ''] = /failed calling webhook "([^"]+)": (.*)/s.exec(words) ?? [];

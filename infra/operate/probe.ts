@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { MutatingWebhook } from 'kubernetes-types/admissionregistration/v1.js';
 import { PROBE_HEADER, type ProbeAnswer } from '../../shared/lambda/settings.ts';
 import { functionOf, webhooksIn } from '../manifests/webhook-configuration.ts';
 import { configurationsOf, type DeployedCluster, newestToken } from './deployed-cluster.ts';
 import { type HttpAnswer, postJson } from './post.ts';
+import { retry } from './retry.ts';
 
 /** Something that is wrong, and what to do about it. */
 export interface Fault {
@@ -14,10 +14,11 @@ export interface Fault {
 export type ProbeDepth = 'route' | 'access';
 
 const UNTRUSTED = /CERT|UNABLE_TO_VERIFY|UNABLE_TO_GET_ISSUER/;
-const ATTEMPTS = 5;
+/** After a deploy, new routes, IAM grants and EKS access entries each take seconds to apply. */
+export const PROBE_PATIENCE_SECONDS = 30;
 
 /** Calls a webhook as its cluster would. With `access`, the function also tries that cluster. */
-export async function probe(
+async function probe(
   deployed: DeployedCluster,
   webhook: MutatingWebhook,
   depth: ProbeDepth,
@@ -93,20 +94,44 @@ function faultInConnection(code: string, host: string): Fault {
   };
 }
 
-/** Throws unless every webhook answers. It is patient, since new routes and rights take a moment. */
+/**
+ * Probes each webhook, and returns those that fail. A function gets one call at a time, since
+ * probes share its reserved concurrency with the clusters' reviews.
+ */
+export async function probeAll(
+  deployed: DeployedCluster,
+  webhooks: readonly MutatingWebhook[],
+  depth: ProbeDepth,
+): Promise<Map<MutatingWebhook, Fault>> {
+  const probeFunction = async (name: string) => {
+    const failed: [MutatingWebhook, Fault][] = [];
+    for (const webhook of webhooks.filter((each) => functionOf(each) === name)) {
+      const fault = await probe(deployed, webhook, depth);
+      if (fault) failed.push([webhook, fault]);
+    }
+    return failed;
+  };
+  const functions = [...new Set(webhooks.map(functionOf))];
+  return new Map((await Promise.all(functions.map(probeFunction))).flat());
+}
+
+class EndpointsFailed extends Error {}
+
+/** Throws unless every webhook answers within `patienceMs`. */
 export async function requireEndpoints(
   deployed: DeployedCluster,
   depth: ProbeDepth,
+  patienceMs = PROBE_PATIENCE_SECONDS * 1000,
 ): Promise<void> {
-  const patiently = async (webhook: MutatingWebhook) => {
-    let fault = await probe(deployed, webhook, depth);
-    for (let attempt = 1; fault && attempt < ATTEMPTS; attempt++) {
-      await sleep(attempt * 500);
-      fault = await probe(deployed, webhook, depth);
-    }
-    return fault ? `${fault.problem}; ${fault.remedy}` : [];
+  let unanswered = webhooksIn(configurationsOf(deployed));
+  const probeUnanswered = async () => {
+    const failed = await probeAll(deployed, unanswered, depth);
+    if (failed.size === 0) return;
+    unanswered = [...failed.keys()];
+    const lines = [...failed.values()].map(({ problem, remedy }) => `${problem}; ${remedy}`);
+    throw new EndpointsFailed(
+      [...new Set(lines), 'The webhooks were left as they were.'].join('\n'),
+    );
   };
-  const faults = (await Promise.all(webhooksIn(configurationsOf(deployed)).map(patiently))).flat();
-  if (faults.length > 0)
-    throw new Error([...new Set(faults), 'The webhooks were left as they were.'].join('\n'));
+  await retry(probeUnanswered, { patienceMs, passes: (error) => error instanceof EndpointsFailed });
 }

@@ -11,7 +11,7 @@ import { type DeployedCluster, readTokens, tokenSecretOf } from './deployed-clus
 import { requireEndpoints } from './probe.ts';
 import { newToken } from './tokens.ts';
 
-/** For Secrets Manager's own eventual consistency. */
+/** How long a write to Secrets Manager is given to reach every reader. */
 const STORE_LAG_MS = 2_000;
 
 // Every step leaves a state in which the cluster's token is accepted, and all of that state is in
@@ -29,7 +29,7 @@ export async function stageToken(deployed: DeployedCluster): Promise<DeployedClu
   return staged;
 }
 
-/** Ends the old token. Functions notice within a minute. */
+/** Makes the old token invalid. Functions stop accepting it within a minute. */
 export async function retireOldToken(deployed: DeployedCluster): Promise<void> {
   const { next } = await readTokens(deployed);
   if (!next) throw new Error('no rotation is under way');

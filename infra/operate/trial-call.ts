@@ -22,8 +22,8 @@ const PATIENCE_MS = 30_000;
 const ATTEMPTS = 3;
 
 /**
- * A probe shows that the operator can call the endpoint. The API server may still lack a way out
- * or its credential, so before it gets a new URL it calls that URL for one harmless object.
+ * A probe shows only that the operator can call the endpoint. The API server may still have no
+ * egress or no credential, so before it is given a new URL it calls that URL for one test object.
  */
 export async function requireTrialCall(
   deployed: DeployedCluster,
@@ -53,7 +53,10 @@ export async function requireTrialCall(
   );
 }
 
-/** Mutators run in order, so a failure of the second, which leads nowhere, means the first answered. */
+/**
+ * The first webhook calls the endpoint, and the second names a service that does not exist.
+ * Mutators run in order, so an error from the second shows that the first answered.
+ */
 function trialConfiguration(
   deployment: string,
   { clientConfig, timeoutSeconds }: MutatingWebhook,
@@ -82,7 +85,7 @@ function trialConfiguration(
   };
 }
 
-/** `undefined` if the API server never came to the trial's webhooks. */
+/** `undefined` if the API server never called the trial's webhooks. */
 async function callThrough(
   { client }: Installation,
   labels: Record<string, string>,
@@ -100,7 +103,7 @@ async function callThrough(
     const error: unknown = await client.create(ConfigMap, object).catch((thrown) => thrown);
     const failure = failedCallIn(error, CALL);
     if (failure) failures.push(failure);
-    // A denial by the first is an answer too.
+    // A denial by the first webhook also shows that the endpoint answered.
     else if (isClusterError(error) && [CALL, END].some((name) => `${error.cause}`.includes(name)))
       return {};
     await sleep(200);

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { accountNamespace } from '../../shared/cluster/identity.ts';
-import { describeError } from '../../shared/errors/describe.ts';
-import { Namespace, ServiceAccount } from '../../shared/kubernetes/resources.ts';
-import { accountSecretName } from '../../shared/secrets/layout.ts';
+import { Namespace } from '../../shared/kubernetes/resources.ts';
 import { CLUSTER_LABEL, isOwnedBy } from '../manifests/ownership.ts';
+import { deleteStoredAccounts } from './accounts.ts';
 import {
   applyConfigurations,
   type Installation,
@@ -13,10 +12,10 @@ import {
 } from './apply.ts';
 import { openSecretStore } from './secret-store.ts';
 
-/** API servers go on calling a deleted webhook until their watch delivers the news. */
+/** An API server keeps calling a deleted webhook until its watch reports the deletion. */
 const SETTLE_MS = 2_000;
 
-/** Frees a cluster. It needs nothing but the cluster: neither the endpoint nor AWS has to answer. */
+/** Removes a deployment from a cluster. Neither the endpoint nor AWS has to answer. */
 export async function uninstall(installation: Installation, clusterName?: string): Promise<void> {
   const { client, deployment, report } = installation;
   await requireOwnConfigurations(installation, clusterName);
@@ -37,19 +36,5 @@ export async function uninstall(installation: Installation, clusterName?: string
   }
 
   const cluster = installed?.metadata.labels?.[CLUSTER_LABEL];
-  if (!cluster) return;
-  const secrets = openSecretStore();
-  const accounts = removed.filter(({ kind }) => kind === ServiceAccount.kind);
-  await Promise.all(
-    accounts.map(async ({ metadata }) => {
-      const name = accountSecretName({ deployment, function: metadata.name ?? '', cluster });
-      await secrets.delete(name).then(
-        () => report(`secret ${name} deleted`),
-        (error: unknown) =>
-          report(
-            `secret ${name} is left, with a token that no longer works: ${describeError(error)}`,
-          ),
-      );
-    }),
-  );
+  if (cluster) await deleteStoredAccounts(openSecretStore(), installation, cluster, removed);
 }

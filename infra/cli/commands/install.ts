@@ -1,5 +1,6 @@
 import { install as installIn } from '../../operate/install.ts';
 import { openKubeconfig } from '../../operate/kubeconfig.ts';
+import { PROBE_PATIENCE_SECONDS } from '../../operate/probe.ts';
 import {
   deployedClusterFrom,
   installationIn,
@@ -9,6 +10,7 @@ import {
   withCluster,
   withStack,
 } from '../operating.ts';
+import { wholeNumberUpTo } from '../options.ts';
 import { print } from '../terminal.ts';
 
 export const install = withClientCertificate(
@@ -24,7 +26,13 @@ export const install = withClientCertificate(
     '--force',
     'go on although the cluster is installed under another name, or the name in another cluster',
   )
-  .action(async (options: OperatingOptions & { force?: boolean }) => {
+  .option(
+    '--wait <seconds>',
+    'how long functions get to start answering after a deploy',
+    wholeNumberUpTo(3600),
+    PROBE_PATIENCE_SECONDS,
+  )
+  .action(async (options: OperatingOptions & { force?: boolean; wait: number }) => {
     const [deployed, kubeconfig] = await Promise.all([
       deployedClusterFrom(options),
       openKubeconfig(options),
@@ -33,6 +41,7 @@ export const install = withClientCertificate(
     await installIn(deployed, installationIn(kubeconfig, options), {
       address: { server, ca, servername },
       force: options.force,
+      patienceMs: options.wait * 1000,
     });
     print(`${server} is installed as ${deployed.cluster.name}`);
   });

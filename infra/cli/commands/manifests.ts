@@ -1,5 +1,8 @@
 import { join } from 'node:path';
+import { stringifyJson } from '../../../shared/json/codec.ts';
+import type { KubernetesObject } from '../../../shared/kubernetes/resource.ts';
 import { ADMISSION_CONFIG_FILE, writeAdmissionConfig } from '../../manifests/admission-config.ts';
+import { identityOf } from '../../manifests/prerequisites.ts';
 import { configurationsOf, newestToken } from '../../operate/deployed-cluster.ts';
 import { toYaml } from '../../yaml/write.ts';
 import {
@@ -13,6 +16,12 @@ import { print, tell } from '../terminal.ts';
 interface Options extends OperatingOptions {
   readonly admissionConfig?: string;
   readonly nodeDir: string;
+}
+
+/** Client-side apply copies the object into an annotation, and annotations may total 256 KiB. */
+function outgrowsClientSideApply(object: KubernetesObject): boolean {
+  // One KiB is left for the annotation's key, and for what kubectl adds to the copy.
+  return Buffer.byteLength(stringifyJson(object)) > 255 * 1024;
 }
 
 export const manifests = withStack(
@@ -43,7 +52,12 @@ export const manifests = withStack(
         tell(
           `warning: ${accounts.join(', ')} can read the cluster only after \`gatehouse install\` has stored a token`,
         );
-      return print(toYaml([...prerequisites, ...configurationsOf(deployed)]).trimEnd());
+      const objects = [...prerequisites, ...configurationsOf(deployed)];
+      for (const object of objects.filter(outgrowsClientSideApply))
+        tell(
+          `warning: ${identityOf(object)} is too large for client-side apply; use \`kubectl apply --server-side\`, or your GitOps tool's server-side apply`,
+        );
+      return print(toYaml(objects).trimEnd());
     }
     if (auth === 'path')
       throw new Error(
