@@ -8,6 +8,7 @@ import { packagePath } from '../../infra/package-root.ts';
 import { awsEnvironment, readAssembly } from '../harness/assembly.ts';
 import { startCluster } from '../harness/cluster.ts';
 import { folderWith } from '../harness/files.ts';
+import { startIam } from '../harness/iam.ts';
 import { deployment, pod } from '../harness/objects.ts';
 import { describeWith } from '../harness/parts.ts';
 import { run } from '../harness/processes.ts';
@@ -19,6 +20,7 @@ describeWith(['kubernetes'], 'the shipped config, from `cdk synth` to kubectl', 
   let cluster;
   let gateway;
   let store;
+  let iam;
 
   beforeAll(async () => {
     const out = folderWith();
@@ -37,14 +39,15 @@ describeWith(['kubernetes'], 'the shipped config, from `cdk synth` to kubectl', 
     store = await startSecretStore(async (name) => (name === Name ? { token } : undefined));
     const identity = await openServingIdentity(folderWith(), () => {});
     gateway = await startGateway({ identity, onLog: (_, line) => logs.push(line) });
-    gateway.deploy(assembly.routes(awsEnvironment(store.url)));
+    iam = await startIam({ policies: assembly.rolePolicies(), endpointFor: () => store.url });
+    gateway.deploy(assembly.routes(awsEnvironment(iam.url)));
 
     cluster = await startCluster();
     const endpoint = { host: gateway.host, ca: identity.authority.cert, token };
     await cluster.apply(fillIn(assembly.release.clusters[0].configurations, endpoint));
     await webhooksSettled(cluster);
   });
-  afterAll(() => Promise.all([cluster?.stop(), gateway?.close(), store?.close()]));
+  afterAll(() => Promise.all([cluster?.stop(), gateway?.close(), store?.close(), iam?.close()]));
 
   const create = (input, ...flags) =>
     cluster.kubectl(['create', '-f', '-', '-o', 'json', ...flags], { input });

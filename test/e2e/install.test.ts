@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { createAuthority } from '../../infra/gateway/certificates.ts';
+import { packagePath } from '../../infra/package-root.ts';
 import {
   ClusterRole,
   ConfigMap,
@@ -100,5 +101,44 @@ describeWith(['kubernetes', 'controllers', 'moto'], '`install` never locks a clu
       /blocks ClusterRole gatehouse:platform:own: .*x509.*gatehouse uninstall/,
     );
     expect(stderr).not.toContain((await account.secret('callers/prod')).token);
+  });
+
+  test('it finds the region and the profile in the variables that `cdk` reads', async () => {
+    const credentials = '[ops]\naws_access_key_id = operator\naws_secret_access_key = testing\n';
+    const dir = folderWith({ credentials, config: '[profile ops]\nregion = us-east-1\n' });
+    const throughProfile = {
+      AWS_DEFAULT_PROFILE: 'ops',
+      AWS_ACCESS_KEY_ID: undefined,
+      AWS_SECRET_ACCESS_KEY: undefined,
+      AWS_CONFIG_FILE: join(dir, 'config'),
+      AWS_SHARED_CREDENTIALS_FILE: join(dir, 'credentials'),
+    };
+    for (const env of [{ AWS_DEFAULT_REGION: 'us-east-1' }, throughProfile]) {
+      expect(
+        await account.gatehouse(['manifests', '--cluster', 'prod'], {
+          AWS_REGION: undefined,
+          ...env,
+        }),
+      ).toMatchObject({ code: 0, stderr: expect.not.stringContaining('client-side') });
+    }
+  });
+
+  test('`manifests` names the way to apply a configuration that is too large for kubectl apply', async () => {
+    await cluster.client.delete(ValidatingWebhookConfiguration, { name: 'platform' });
+    // One webhook with 33 times Amazon's roots is as large as 33 webhooks.
+    const roots = readFileSync(packagePath('infra/manifests/amazon-roots.pem'), 'utf8');
+    await account.deploy(
+      {
+        functions: { 'pod-naming': { params: { pattern: 'kuku' } } },
+        clusters: { prod: {} },
+        caBundleFile: 'roots.pem',
+      },
+      { 'roots.pem': roots.repeat(33) },
+    );
+    const { stdout: input, stderr } = await account.gatehouse(['manifests']);
+    expect(stderr).toMatch(/ValidatingWebhookConfiguration platform is too large .*--server-side/);
+    const apply = (...flags) => cluster.kubectl(['apply', '-f', '-', ...flags], { input });
+    expect((await apply()).stderr).toContain('262144 bytes');
+    expect(await apply('--server-side')).toMatchObject({ code: 0 });
   });
 });

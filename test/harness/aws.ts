@@ -9,12 +9,15 @@ import { closeNow, listenOnLoopback } from '../../infra/gateway/loopback.ts';
 import { openServingIdentity } from '../../infra/gateway/serving-identity.ts';
 import { awsEnvironment, synthesize } from './assembly.ts';
 import { configFile, folderWith } from './files.ts';
+import { OPERATOR, operatorPolicy, startIam } from './iam.ts';
 import { programPath } from './parts.ts';
 import { freePort, gatehouse, start } from './processes.ts';
 
 /**
  * moto and the local gateway, standing in for an AWS account. moto cannot deploy an HTTP API, so
  * `deploy` reads the synthesized assembly and creates its secrets, assets, outputs and routes.
+ * Functions call AWS under their roles' policies and commands under the manual's, and `stop` throws
+ * if a call was refused.
  */
 export async function startAccount() {
   const port = await freePort();
@@ -27,16 +30,15 @@ export async function startAccount() {
     SecretsManager,
     CloudWatchLogs,
   ].map((Client) => new Client({ endpoint }));
-  await s3.createBucket({ Bucket: 'assets' });
 
-  const store = await startFaultyProxy(endpoint);
+  const iam = await startIam({ policies: operatorPolicy(), endpointFor: () => endpoint });
+  const store = await startFaultyProxy(iam.url);
   const stateDir = folderWith();
   const identity = await openServingIdentity(stateDir, () => {});
   const logs = [];
   const gateway = await startGateway({ identity, onLog: (_, line) => logs.push(line) });
   const functionEnv = awsEnvironment(store.url);
   const created = new Set();
-  let deploys = 0;
   let current;
 
   async function createSecret({ Name, GenerateSecretString: rule }) {
@@ -55,21 +57,27 @@ export async function startAccount() {
     for (const secret of assembly.resources('AWS::SecretsManager::Secret')) {
       if (!created.has(secret.Name)) await createSecret(secret);
     }
-    const Key = `release-${deploys++}.json`;
-    await s3.putObject({ Bucket: 'assets', Key, Body: JSON.stringify(assembly.release) });
-    const releaseUrl = `s3://assets/${Key}`;
+    const { releaseUrl } = assembly;
+    const { hostname: Bucket, pathname } = new URL(releaseUrl);
+    await s3.createBucket({ Bucket });
+    await s3.putObject({ Bucket, Key: pathname.slice(1), Body: JSON.stringify(assembly.release) });
+    iam.policies = { ...iam.policies, ...assembly.rolePolicies() };
     const outputs = Object.keys(assembly.template.Outputs).map((key) => [
       key,
       { Value: key.endsWith('Release') ? releaseUrl : `https://${gateway.host}` },
     ]);
     const TemplateBody = JSON.stringify({ Resources: {}, Outputs: Object.fromEntries(outputs) });
-    await stacks[current ? 'updateStack' : 'createStack']({ StackName: 'platform', TemplateBody });
+    if (releaseUrl !== current?.releaseUrl)
+      await stacks[current ? 'updateStack' : 'createStack']({
+        StackName: 'platform',
+        TemplateBody,
+      });
     gateway.deploy(assembly.routes(functionEnv));
-    current = { ...assembly, file, releaseUrl };
+    current = { ...assembly, file };
     return current;
   }
 
-  const cliEnv = { AWS_ENDPOINT_URL: endpoint };
+  const cliEnv = { AWS_ENDPOINT_URL: iam.url, AWS_ACCESS_KEY_ID: OPERATOR };
   return {
     deploy,
     gateway,
@@ -80,6 +88,7 @@ export async function startAccount() {
     logs,
     /** Between the functions and Secrets Manager: set its `fault` to `down` or `slow`. */
     store,
+    iam,
     secrets,
     cloudWatchLogs,
     secret: async (name) =>
@@ -91,6 +100,7 @@ export async function startAccount() {
     async stop() {
       identity.close();
       await Promise.all([gateway.close(), store.close(), moto.stop()]);
+      await iam.close();
     },
   };
 }

@@ -8,9 +8,10 @@ import { folderWith } from './files.ts';
 
 /**
  * A real API server that takes EKS tokens, behind a stand-in for `DescribeCluster`.
- * `accessEntries` maps an access key to the Kubernetes groups that its role is given.
+ * `accessEntries` maps an access key to the Kubernetes groups that its role is given, and
+ * `described.server` is the endpoint that `DescribeCluster` reports.
  */
-export async function startEksCluster(name) {
+export async function startEksCluster(name, options) {
   const accessEntries = new Map();
   const server = createServer(async (request, response) => {
     response.setHeader('content-type', 'application/json');
@@ -30,7 +31,7 @@ export async function startEksCluster(name) {
     }
     const certificateAuthority = { data: Buffer.from(cluster.ca).toString('base64') };
     response.end(
-      JSON.stringify({ cluster: { name, endpoint: cluster.server, certificateAuthority } }),
+      JSON.stringify({ cluster: { name, endpoint: described.server, certificateAuthority } }),
     );
   });
   const endpoint = `http://${await listenOnLoopback(server)}`;
@@ -43,10 +44,13 @@ export async function startEksCluster(name) {
   };
   const file = join(folderWith({ 'webhook.yaml': authenticator }), 'webhook.yaml');
   const cluster = await startCluster({
+    ...options,
     flags: [`--authentication-token-webhook-config-file=${file}`],
   });
+  const described = { server: cluster.server };
   return {
     ...cluster,
+    described,
     endpoint,
     accessEntries,
     stop: () => Promise.all([cluster.stop(), closeNow(server)]),

@@ -5,6 +5,7 @@ import { testDiagnosis } from './diagnosis.ts';
 import { account, deployed, shown, startFleet, stopFleet, tokens } from './fleet.ts';
 import { testInstall } from './install.ts';
 import { testLockOut } from './lock-out.ts';
+import { testPermissions } from './permissions.ts';
 import { testRotate } from './rotate.ts';
 
 // One story, in order: each part starts from the state that the one before it left.
@@ -17,6 +18,7 @@ describeWith(['kubernetes', 'controllers', 'moto'], 'a fleet of two clusters', (
   describe('rotate', testRotate);
   describe('doctor and logs', testDiagnosis);
   describe('lock-out', testLockOut);
+  describe('IAM', testPermissions);
 
   test('no token is in any log, template, stack output or reply', () => {
     const everything = [

@@ -7,7 +7,7 @@ export function testInstall() {
   test('changes nothing while a route is dead', async () => {
     const routes = deployed.routes(account.functionEnv);
     account.gateway.deploy(routes.filter(({ target }) => target.name !== 'frozen'));
-    const result = await operate('install', 'prod');
+    const result = await operate('install', 'prod', '--wait', '0');
     account.gateway.deploy(routes);
     expect(result).toMatchObject({
       code: 2,

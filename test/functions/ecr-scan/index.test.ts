@@ -1,8 +1,11 @@
-// The real SDK, over HTTP to a server on loopback.
+// The real SDK, over HTTP to a server on loopback, under the policy of the function's role.
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
 import ecrScan from '../../../functions/ecr-scan/index.ts';
 import { testPolicy } from '../../../shared/testing/index.ts';
+import { synthesize } from '../../harness/assembly.ts';
 import { findings, REGISTRY, startEcr } from '../../harness/ecr.ts';
+import { configFile } from '../../harness/files.ts';
+import { refusals, startIam, withoutGrant } from '../../harness/iam.ts';
 import { pod } from '../../harness/objects.ts';
 import { finalizerRemoval, podWith, workload } from '../../harness/workloads.ts';
 
@@ -13,12 +16,17 @@ const CRITICAL = { pages: [findings({ 'CVE-1': 'CRITICAL' })] };
 const digest = (letter) => `sha256:${letter.repeat(64)}`;
 
 let ecr;
+let iam;
 beforeAll(async () => {
   ecr = await startEcr();
-  vi.stubEnv('AWS_ENDPOINT_URL_ECR', ecr.url);
+  const functions = { 'ecr-scan': { params: { registries: [`${REGISTRY}/apps`] } } };
+  const policies = synthesize(configFile({ functions })).rolePolicies();
+  iam = await startIam({ policies, endpointFor: () => ecr.url });
+  vi.stubEnv('AWS_ENDPOINT_URL_ECR', iam.url);
+  vi.stubEnv('AWS_ACCESS_KEY_ID', 'ecr-scan');
 });
 beforeEach(() => void Object.assign(ecr, { images: {}, calls: [] }));
-afterAll(() => ecr.close());
+afterAll(() => Promise.all([ecr.close(), iam.close()]));
 
 function policyWith({ params, ...settings } = {}) {
   const registries = [`${REGISTRY}/apps`];
@@ -29,6 +37,17 @@ function judge(known, options) {
   ecr.images[1] = known;
   return policyWith(options).create(podWith({ image: IMAGE }));
 }
+
+test.each(['ecr:DescribeImageScanFindings', 'inspector2:ListCoverage', 'inspector2:ListFindings'])(
+  'a lookup needs %s, which the role has',
+  async (action) => {
+    await judge(CRITICAL);
+    expect(refusals(iam.calls, iam.policies)).toEqual([]);
+    expect(refusals(iam.calls, withoutGrant(iam.policies, 'ecr-scan', action))).toEqual([
+      expect.stringContaining(`ecr-scan may not ${action}`),
+    ]);
+  },
+);
 
 describe('findings', () => {
   test("asks the image's own account and region, and admits what is below the severity", async () => {
