@@ -1,4 +1,4 @@
-import { Duration, FileSystem, RemovalPolicy } from 'aws-cdk-lib';
+import { Aspects, Duration, FeatureFlags, FileSystem, RemovalPolicy } from 'aws-cdk-lib';
 import type { Role } from 'aws-cdk-lib/aws-iam';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
 import { LogGroup } from 'aws-cdk-lib/aws-logs';
@@ -8,7 +8,13 @@ import type { BuiltFunction } from '../artifacts/build.ts';
 import type { Deployment } from '../config/deployment.ts';
 import { lambdaName, logGroupName } from '../config/resource-names.ts';
 import { acknowledge } from './acknowledge.ts';
+import { codeIn } from './assets.ts';
 import { createFunctionRole, type Grant, VPC_GRANT } from './function-role.ts';
+import { keepActive } from './keep-active.ts';
+
+const LAYER_VERSION_FLAG = '@aws-cdk/aws-lambda:recognizeLayerVersion';
+/** Lambda takes 256 characters, and the version's hash is appended. */
+const MAX_DESCRIPTION_LENGTH = 210;
 
 export interface DeployedFunctionProps {
   readonly deployment: Deployment;
@@ -17,14 +23,10 @@ export interface DeployedFunctionProps {
   readonly layer?: lambda.ILayerVersion;
 }
 
-/** The name is the deployment's own, so a group that outlived its function would block its return. */
-export function createLogGroup(
-  scope: Construct,
-  { name, config }: Deployment,
-  owner: string,
-): LogGroup {
+/** The group is deleted with its owner, because its name is fixed and a kept one would block a new one. */
+export function createLogGroup(scope: Construct, { config }: Deployment, name: string): LogGroup {
   return new LogGroup(scope, 'Logs', {
-    logGroupName: logGroupName(name, owner),
+    logGroupName: name,
     retention: config.logRetentionDays,
     removalPolicy: RemovalPolicy.DESTROY,
   });
@@ -32,6 +34,7 @@ export function createLogGroup(
 
 /** One artifact as a Lambda, with a role and a log group of its own. */
 export class DeployedFunction extends Construct {
+  readonly built: BuiltFunction;
   readonly role: Role;
   readonly logGroup: LogGroup;
   readonly handler: lambda.Function;
@@ -44,19 +47,20 @@ export class DeployedFunction extends Construct {
     { deployment, built, grants, layer }: DeployedFunctionProps,
   ) {
     super(scope, id);
+    this.built = built;
     const vpc = built.inVpc ? deployment.config.vpc : undefined;
     this.role = createFunctionRole(this, vpc ? [...grants, VPC_GRANT] : grants);
-    this.logGroup = createLogGroup(this, deployment, built.name);
+    this.logGroup = createLogGroup(this, deployment, logGroupName(deployment.name, built.name));
     this.logGroup.grantWrite(this.role);
     this.handler = new lambda.Function(this, 'Function', {
       functionName: lambdaName(deployment.name, built.name),
-      description: built.description?.slice(0, 256),
+      description: built.description?.slice(0, MAX_DESCRIPTION_LENGTH),
       runtime: lambda.Runtime.NODEJS_24_X,
       architecture:
         built.layer?.architecture === 'x86_64'
           ? lambda.Architecture.X86_64
           : lambda.Architecture.ARM_64,
-      code: lambda.Code.fromAsset(built.dir),
+      code: codeIn(built.dir),
       handler: 'index.handler',
       memorySize: built.memoryMb,
       timeout: Duration.seconds(built.timeoutSeconds),
@@ -66,17 +70,29 @@ export class DeployedFunction extends Construct {
       ...(layer && { layers: [layer], environment: { [LAYER_VARIABLE]: '/opt' } }),
       currentVersionOptions: { removalPolicy: RemovalPolicy.RETAIN },
     });
-    // By ID, because importing a VPC takes a lookup and so an account.
+    // The VPC is set by its IDs, because importing one takes a lookup, which needs an account.
     if (vpc) (this.handler.node.defaultChild as lambda.CfnFunction).vpcConfig = vpc;
     // Otherwise a rebuilt layer would publish no version, and the alias would keep the old one.
     if (built.layer) this.handler.invalidateVersionBasedOn(FileSystem.fingerprint(built.layer.dir));
+    describeByVersion(this.handler);
     this.live = this.handler.addAlias('live', {
       provisionedConcurrentExecutions: built.provisionedConcurrency,
     });
+    if (vpc) keepActive(this, this.live, built);
     acknowledge(
       this.handler,
       'L1',
       'The runtime is pinned, so that upgrading CDK does not change it.',
     );
   }
+}
+
+/**
+ * A feature flag can change a version's logical ID and leave its function as it was, and Lambda
+ * refuses a second version of an unchanged function. With the version's hash in the function's
+ * description, the two change together. Given the flag's present value, the aspect always applies.
+ */
+function describeByVersion(handler: lambda.Function): void {
+  const isEnabled = FeatureFlags.of(handler).isEnabled(LAYER_VERSION_FLAG);
+  Aspects.of(handler).add(new lambda.FunctionVersionUpgrade(LAYER_VERSION_FLAG, isEnabled));
 }

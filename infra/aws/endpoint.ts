@@ -10,10 +10,11 @@ import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import { Construct, type IDependable } from 'constructs';
 import type { BuiltRoute } from '../artifacts/build.ts';
 import type { Deployment } from '../config/deployment.ts';
+import { accessLogGroupName } from '../config/resource-names.ts';
 import { acknowledge } from './acknowledge.ts';
 import { createLogGroup } from './deployed-function.ts';
 
-/** The path holds a token, and error messages may quote the path, so neither is here. */
+/** The path holds a token, so it is not logged. Neither are error messages, which may quote it. */
 const ACCESS_LOG_FIELDS = {
   requestId: '$context.requestId',
   route: '$context.routeKey',
@@ -40,7 +41,11 @@ export class Endpoint extends Construct {
       disableExecuteApiEndpoint: clusters.every(({ auth }) => auth === 'mtls'),
     });
     this.host = `${this.api.apiId}.execute-api.${Aws.REGION}.${Aws.URL_SUFFIX}`;
-    this.accessLogs = createLogGroup(this, deployment, '_access');
+    this.accessLogs = createLogGroup(
+      this,
+      deployment,
+      accessLogGroupName(name, config.vendedAccessLog),
+    );
     this.domain = this.#createDomain(deployment);
     this.api.addStage('Stage', {
       stageName: '$default',
@@ -58,8 +63,11 @@ export class Endpoint extends Construct {
   }
 
   /**
-   * The route lives under `owner`, so that it comes and goes with its function. It comes after and
-   * goes before all that the function `needs`: a route that fails blocks writes, and none does not.
+   * Sends a route's calls to `target`. The route's logical IDs come from `owner`.
+   *
+   * A route whose function cannot answer blocks a cluster's writes, while calls for a missing route
+   * reach the fallback and are allowed. So CloudFormation must create the route after everything
+   * that the function `needs`, and delete it first.
    */
   addRoute(
     owner: Construct,
@@ -77,10 +85,12 @@ export class Endpoint extends Construct {
         timeout: Duration.millis(timeoutMs),
       }),
     });
-    const permissions = route.node.findAll().filter((child) => child instanceof CfnPermission);
-    route.node
-      .findAll()
-      .find((child) => child instanceof gateway.CfnRoute)
+    const parts = route.node.findAll();
+    const permissions = parts.filter((part) => part instanceof CfnPermission);
+    // The integration waits, and the route for it: when a policy moves to another Lambda, only the
+    // integration changes.
+    parts
+      .find((part) => part instanceof gateway.CfnIntegration)
       ?.node.addDependency(...permissions, ...needs);
     acknowledge(
       route,
@@ -97,6 +107,9 @@ export class Endpoint extends Construct {
     return new gateway.DomainName(this, 'Domain', {
       domainName: domain.name,
       certificate: Certificate.fromCertificateArn(this, 'Certificate', domain.certificateArn),
+      ownershipCertificate: domain.ownershipCertificateArn
+        ? Certificate.fromCertificateArn(this, 'Ownership', domain.ownershipCertificateArn)
+        : undefined,
       securityPolicy: gateway.SecurityPolicy.TLS_1_2,
       mtls: truststore && { bucket: truststore.bucket, key: truststore.s3ObjectKey },
     });

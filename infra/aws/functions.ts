@@ -1,14 +1,20 @@
-import { Duration } from 'aws-cdk-lib';
+import { Duration, Token } from 'aws-cdk-lib';
 import { CfnAccessEntry } from 'aws-cdk-lib/aws-eks';
 import { Rule, RuleTargetInput, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
-import { Code, type ILayerVersion, LayerVersion } from 'aws-cdk-lib/aws-lambda';
-import { Construct } from 'constructs';
+import {
+  type ILayerVersion,
+  type Function as LambdaHandler,
+  LayerVersion,
+} from 'aws-cdk-lib/aws-lambda';
+import { Construct, type IDependable } from 'constructs';
 import { eksGroup } from '../../shared/cluster/identity.ts';
+import { eksNameVariable } from '../../shared/lambda/cluster-access.ts';
 import type { JobEvent } from '../../shared/lambda/job-handler.ts';
 import { accountSecretName, callerSecretName } from '../../shared/secrets/layout.ts';
 import type { BuiltFunction } from '../artifacts/build.ts';
 import type { Deployment } from '../config/deployment.ts';
+import { codeIn } from './assets.ts';
 import { DeployedFunction } from './deployed-function.ts';
 import type { Endpoint } from './endpoint.ts';
 import { describeClustersGrant, type Grant, readSecretsGrant } from './function-role.ts';
@@ -16,38 +22,87 @@ import { describeClustersGrant, type Grant, readSecretsGrant } from './function-
 /** EventBridge's limit. */
 const TARGETS_PER_RULE = 5;
 
-/** A built function with all that its declaration calls for: IAM, access entries, route or schedule. */
-export function createFunction(
-  scope: Construct,
-  deployment: Deployment,
-  built: BuiltFunction,
-  endpoint: Endpoint,
-): DeployedFunction {
-  const eksNames = built.readsCluster
-    ? [...new Set(deployment.clusters.flatMap(({ access }) => access.eks ?? []))]
-    : [];
+export interface FunctionsProps {
+  readonly deployment: Deployment;
+  readonly built: readonly BuiltFunction[];
+  readonly endpoint: Endpoint;
+  /** What a function in the VPC needs before it is called. */
+  readonly network?: readonly IDependable[];
+}
+
+/** Every Lambda, with all that its policies call for: IAM, access entries, routes or a schedule. */
+export class Functions extends Construct {
+  readonly all: readonly DeployedFunction[];
+
+  constructor(scope: Construct, id: string, props: FunctionsProps) {
+    super(scope, id);
+    const { deployment, endpoint, network = [] } = props;
+    this.all = props.built.map((built) => createFunction(this, deployment, built));
+    for (const created of this.all) {
+      const { inVpc, routes } = created.built;
+      const needs = [...createAccessEntries(created, deployment), ...(inVpc ? network : [])];
+      for (const route of routes) {
+        // A route is kept under its policy's name, whichever Lambda serves it. Under a new logical
+        // ID it would be created beside the old one, and API Gateway refuses two with one key.
+        const owner = this.node.tryFindChild(route.name) ?? new Construct(this, route.name);
+        endpoint.addRoute(owner, created.live, route, needs);
+      }
+      if (created.built.schedule) schedule(created, created.built.schedule);
+    }
+  }
+
+  /** Each Lambda by its name. A policy's name finds the Lambda that serves its route. */
+  get byName(): Record<string, LambdaHandler> {
+    return Object.fromEntries([
+      ...this.all.map(({ built, handler }) => [built.name, handler]),
+      ...this.all.flatMap(({ built, handler }) => built.routes.map(({ name }) => [name, handler])),
+    ]);
+  }
+
+  /** The Lambdas that run an entry of `functions`, or one member of a set. */
+  holding(wanted: string): DeployedFunction[] {
+    return this.all.filter(({ built }) =>
+      built.holds.some(({ name, entry }) => name === wanted || entry === wanted),
+    );
+  }
+}
+
+function createFunction(scope: Construct, deployment: Deployment, built: BuiltFunction) {
+  const clusters = eksClustersOf(deployment, built);
+  const eksNames = [...new Set(clusters.map(({ eks }) => eks))];
   const created = new DeployedFunction(scope, built.name, {
     deployment,
     built,
     grants: [...grantsOf(deployment.name, built), describeClustersGrant(eksNames)],
     layer: layerVersion(scope, built),
   });
-  // Also where the mode is off: until `install` binds it, the group may do nothing.
-  const accessEntries = eksNames.map(
-    (clusterName) =>
-      new CfnAccessEntry(created, `Access-${clusterName}`, {
+  for (const { name, eks } of clusters) {
+    if (Token.isUnresolved(eks)) created.handler.addEnvironment(eksNameVariable(name), eks);
+  }
+  return created;
+}
+
+/** Those where its mode is off are included: until `install` binds its group, it may do nothing. */
+function eksClustersOf({ clusters }: Deployment, { readsCluster }: BuiltFunction) {
+  if (!readsCluster) return [];
+  return clusters.flatMap(({ name, access: { eks } }) => (eks ? { name, eks } : []));
+}
+
+function createAccessEntries(created: DeployedFunction, deployment: Deployment): CfnAccessEntry[] {
+  const ids = new Map(
+    eksClustersOf(deployment, created.built).map(({ name, eks }) => [
+      eks,
+      Token.isUnresolved(eks) ? `AccessOf-${name}` : `Access-${eks}`,
+    ]),
+  );
+  return [...ids].map(
+    ([clusterName, id]) =>
+      new CfnAccessEntry(created, id, {
         clusterName,
         principalArn: created.role.roleArn,
-        kubernetesGroups: [eksGroup(deployment.name, built.name)],
+        kubernetesGroups: [eksGroup(deployment.name, created.built.name)],
       }),
   );
-  for (const route of built.routes) {
-    // A policy's route keeps its logical ID inside a bundle: a second one with its key would be refused.
-    const owner = route.name === built.name ? created : new Construct(scope, route.name);
-    endpoint.addRoute(owner, created.live, route, accessEntries);
-  }
-  if (built.schedule) schedule(created, built.schedule);
-  return created;
 }
 
 function grantsOf(deployment: string, { name, routes, readsCluster, aws }: BuiltFunction): Grant[] {
@@ -73,7 +128,7 @@ function layerVersion(scope: Construct, { name, layer }: BuiltFunction): ILayerV
   const id = `_layer-${layer.name}`;
   return (
     (scope.node.tryFindChild(id) as LayerVersion | undefined) ??
-    new LayerVersion(scope, id, { code: Code.fromAsset(layer.dir) })
+    new LayerVersion(scope, id, { code: codeIn(layer.dir) })
   );
 }
 

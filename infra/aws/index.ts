@@ -1,3 +1,21 @@
 export { loadDeployment } from '../config/load.ts';
-export { Gatehouse, type GatehouseProps } from './gatehouse.ts';
+export type {
+  ClusterAccessProps,
+  ClusterProps,
+  ExemptionProps,
+  FunctionProps,
+  LabelRequirementProps,
+  LabelSelectorProps,
+  MatchConditionProps,
+} from './entry-props.ts';
+export { Gatehouse } from './gatehouse.ts';
+export type { GatehouseMetricName, GatehouseMetricOptions } from './metrics.ts';
+export type {
+  DomainProps,
+  GatehouseConfigProps,
+  GatehouseFileProps,
+  GatehouseProps,
+  ThrottleProps,
+  VpcIdProps,
+} from './props.ts';
 export { createStack } from './stack.ts';

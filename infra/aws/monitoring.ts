@@ -1,16 +1,18 @@
-import { Duration } from 'aws-cdk-lib';
+import { Aws, Duration } from 'aws-cdk-lib';
 import * as cloudwatch from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
+import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { CfnQueryDefinition, FilterPattern } from 'aws-cdk-lib/aws-logs';
-import { Topic } from 'aws-cdk-lib/aws-sns';
+import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import { type Counter, METRIC_NAMESPACE, UNKNOWN_CLUSTER } from '../../shared/telemetry/metrics.ts';
 import type { Deployment } from '../config/deployment.ts';
 import { lambdaName, logGroupName } from '../config/resource-names.ts';
 import type { Endpoint } from './endpoint.ts';
+import { deploymentMetric } from './metrics.ts';
 
 const PERIOD = Duration.minutes(1);
-/** An alarm takes ten metrics, and one is the jobs' own count. */
+/** An alarm takes ten metrics, and one of them is the count of failures that jobs log. */
 const WATCHED_JOBS = 9;
 const REVIEW = 'fields @timestamp, cluster, function, user, operation, kind, namespace, name';
 
@@ -25,6 +27,22 @@ const QUERIES = {
   latency:
     'filter event = "review" | stats count(*) as reviews, pct(durationMs, 50) as p50, pct(durationMs, 99) as p99 by function',
 };
+
+/**
+ * A topic's default policy lets the account's alarms publish. A policy of its own, such as the one
+ * that `enforceSSL` writes, replaces the default, and notifications would then be dropped silently.
+ */
+export function letAlarmsPublish(topic: ITopic): void {
+  if (!topic.node.tryFindChild('Policy')) return;
+  topic.addToResourcePolicy(
+    new PolicyStatement({
+      principals: [new ServicePrincipal('cloudwatch.amazonaws.com')],
+      actions: ['sns:Publish'],
+      resources: [topic.topicArn],
+      conditions: { StringEquals: { 'aws:SourceAccount': Aws.ACCOUNT_ID } },
+    }),
+  );
+}
 
 /** Alarms, a dashboard and saved queries over what the functions log. */
 export class Monitoring extends Construct {
@@ -54,15 +72,8 @@ export class Monitoring extends Construct {
     }
   }
 
-  #count(metricName: Counter, dimensions: Record<string, string> = {}): cloudwatch.Metric {
-    const dimensionsMap = { deployment: this.#name, ...dimensions };
-    return new cloudwatch.Metric({
-      namespace: METRIC_NAMESPACE,
-      metricName,
-      dimensionsMap,
-      statistic: 'Sum',
-      period: PERIOD,
-    });
+  #count(metricName: Counter, cluster?: string): cloudwatch.Metric {
+    return deploymentMetric(this.#name, metricName, { cluster, period: PERIOD });
   }
 
   /** A job that runs out of memory, or that Lambda stops, logs nothing: only Lambda counts it. */
@@ -114,7 +125,7 @@ export class Monitoring extends Construct {
         'RefusedCallers',
         sum('refused - FILL(strangers, 0)', {
           refused: this.#count('RefusedCallers'),
-          strangers: this.#count('RefusedCallers', { cluster: UNKNOWN_CLUSTER }),
+          strangers: this.#count('RefusedCallers', UNKNOWN_CLUSTER),
         }),
         'Calls for a known cluster carry a wrong credential. Run `gatehouse doctor`.',
       ],

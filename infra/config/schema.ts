@@ -18,6 +18,13 @@ const RETENTION_DAYS = [
 
 const arn = z.string().startsWith('arn:');
 
+const eksName = z.string().regex(/^[0-9A-Za-z][\w-]{0,99}$/, {
+  error: ({ input }) =>
+    String(input).startsWith('arn:')
+      ? "must be a name, not an ARN; give the part after cluster/, and deploy in that cluster's account and region"
+      : 'must be the name of an EKS cluster: up to 100 letters, digits, hyphens or underscores',
+});
+
 const clusterSchema = z.strictObject({
   modes: z.record(z.string(), mode).default({}).describe('Overrides the mode, by function.'),
   auth: z
@@ -29,7 +36,7 @@ const clusterSchema = z.strictObject({
     .describe("Of the mtls client certificate. Defaults to the cluster's name."),
   access: z
     .strictObject({
-      eks: text
+      eks: eksName
         .optional()
         .describe("The name of an EKS cluster in the stack's account and region."),
       server: z
@@ -59,6 +66,10 @@ export const configSchema = z.strictObject({
   exemptSystemNamespaces: z.boolean().default(true).describe('kube-system and kube-node-lease.'),
   exemptions: z.array(exemption).default([]).describe('From every function.'),
   logRetentionDays: z.literal(RETENTION_DAYS).default(30),
+  vendedAccessLog: z
+    .boolean()
+    .default(false)
+    .describe('Put the access log under /aws/vendedlogs/. Changing it replaces the log group.'),
   throttle: z
     .strictObject({ ratePerSecond: z.number().positive(), burst: z.int().min(1) })
     .optional(),
@@ -68,7 +79,17 @@ export const configSchema = z.strictObject({
       name: z.hostname(),
       certificateArn: arn,
       truststoreFile: text.optional().describe('PEM of the CAs that sign mtls clients.'),
+      ownershipCertificateArn: arn
+        .optional()
+        .describe('A public ACM certificate, for mtls with an imported or private one.'),
     })
+    .refine(
+      ({ ownershipCertificateArn, truststoreFile }) => truststoreFile || !ownershipCertificateArn,
+      {
+        path: ['ownershipCertificateArn'],
+        error: 'applies only with a truststoreFile',
+      },
+    )
     .optional(),
   caBundleFile: text.optional().describe("PEM that replaces Amazon's roots in the caBundle."),
   alarmTopicArn: arn.optional().describe('An SNS topic that alarms notify.'),

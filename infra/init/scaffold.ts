@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { DEFAULT_CONFIG_FILE } from '../config/load.ts';
 import { packagePath } from '../package-root.ts';
@@ -49,6 +50,7 @@ export function scaffold(dir: string, configName: string): Scaffolded[] {
     'cdk.json': asJson({
       app: `npx --no -- gatehouse synth${configFlag}`,
       versionReporting: false,
+      context: createRequire(import.meta.url)('aws-cdk-lib/recommended-feature-flags.json'),
     }),
     'tsconfig.json': asJson(TSCONFIG),
     '.gitignore': gitignoreFor(dir),

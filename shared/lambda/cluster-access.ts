@@ -3,6 +3,11 @@ import { httpsTransport, type SignIn, type Transport } from '../cluster/transpor
 import type { Services } from './services.ts';
 import { type FunctionSettings, STORED_ACCOUNTS_VARIABLE } from './settings.ts';
 
+/** Holds the EKS name of a cluster where that is known only at deploy time, and so is not baked in. */
+export function eksNameVariable(cluster: string): string {
+  return `GATEHOUSE_EKS_${cluster.replaceAll('-', '_')}`;
+}
+
 /** `eksAccount` is passed in, so that only fleets with an EKS cluster bundle its SDK. */
 export function withClusterAccess(
   services: Services,
@@ -12,7 +17,7 @@ export function withClusterAccess(
   const transports = new Map<string, Transport>();
 
   function signInTo(cluster: string): SignIn {
-    const eks = settings.clusters[cluster]?.eks;
+    const eks = process.env[eksNameVariable(cluster)] ?? settings.clusters[cluster]?.eks;
     if (eks && eksAccount && !process.env[STORED_ACCOUNTS_VARIABLE]) return eksAccount(eks);
     const place = { deployment: settings.deployment, function: settings.function, cluster };
     return storedAccount(place, services.readSecret);

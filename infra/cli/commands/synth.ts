@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { App } from 'aws-cdk-lib';
 import { createStack } from '../../aws/stack.ts';
 import { type ConfigOption, command } from '../options.ts';
@@ -7,7 +8,11 @@ export const synth = command('synth', 'Write the cloud assembly, offline. cdk.js
   'synth --config staging.yaml',
 ]).action(({ config }: ConfigOption) => {
   const outdirFromCdk = process.env.CDK_OUTDIR;
-  const app = new App({ outdir: outdirFromCdk ?? 'cdk.out', autoSynth: false });
+  const app = new App({
+    outdir: outdirFromCdk ?? 'cdk.out',
+    autoSynth: false,
+    context: outdirFromCdk ? undefined : contextOfProject(),
+  });
   const fromContext: string | undefined = app.node.tryGetContext('config');
   const { stackName } = createStack(app, fromContext ?? config);
   const { messages, templateFullPath } = app.synth().getStackByName(stackName);
@@ -16,3 +21,15 @@ export const synth = command('synth', 'Write the cloud assembly, offline. cdk.js
   for (const { level, entry } of messages) tell(`${level}: ${entry.data}`);
   tell(`wrote ${templateFullPath}`);
 });
+
+/** The feature flags that the CDK CLI would pass, so that both write the same template. */
+function contextOfProject(): Record<string, unknown> | undefined {
+  if (!existsSync('cdk.json')) return undefined;
+  try {
+    const { context = {} } = JSON.parse(new TextDecoder().decode(readFileSync('cdk.json')));
+    // Without the CDK CLI, it is `--config` that names the file.
+    return { ...context, config: undefined };
+  } catch (cause) {
+    throw new Error('cdk.json cannot be read', { cause });
+  }
+}

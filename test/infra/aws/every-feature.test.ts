@@ -86,7 +86,7 @@ describe('a config with every feature', () => {
   });
 
   test('schedules a job once for each cluster that has it on', () => {
-    const rules = full.resources('AWS::Events::Rule');
+    const rules = full.resources('AWS::Events::Rule').filter(({ id }) => id.includes('Schedule'));
     expect(rules.map(({ ScheduleExpression }) => ScheduleExpression)).toEqual([
       'rate(10 minutes)',
       'rate(10 minutes)',
@@ -94,6 +94,28 @@ describe('a config with every feature', () => {
     expect(
       rules.flatMap(({ Targets }) => Targets.map(({ Input }) => JSON.parse(Input).cluster)),
     ).toEqual(['prod', 'metal', 'lab-1', 'lab-2', 'lab-3', 'lab-4']);
+  });
+
+  test('calls each alias in the VPC daily, unless it has a schedule of its own', async () => {
+    const targets = full
+      .resources('AWS::Events::Rule')
+      .filter(({ ScheduleExpression }) => ScheduleExpression === 'rate(1 day)')
+      .flatMap(({ Targets }) => Targets)
+      .map(({ Arn, Input }) => ({ ...full.functionBehind(Arn), event: JSON.parse(Input) }));
+    expect(targets.map(({ name }) => name)).toEqual(['frozen', '_installer']);
+
+    const [{ dir, event }] = targets;
+    const call = `const { handler } = await import(process.argv[1]); await handler(${JSON.stringify(event)});`;
+    const { stdout } = await run(process.execPath, [
+      '--input-type=module',
+      '-e',
+      call,
+      join(dir, 'index.mjs'),
+    ]);
+    const line = JSON.parse(stdout);
+    expect(line).toMatchObject({ event: 'refused', status: 404, BadRequests: 1 });
+    const alarms = JSON.stringify(full.resources('AWS::CloudWatch::Alarm'));
+    expect(alarms).not.toContain('BadRequests');
   });
 
   test('removes the webhooks before anything that serves them', () => {

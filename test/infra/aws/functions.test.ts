@@ -12,8 +12,12 @@ beforeAll(() => {
   stack = synthesize(configFile({ functions, clusters }, policies));
 });
 
-test("a function's route goes before its permission and its way into a cluster", () => {
-  expect(owned('frozen', 'AWS::ApiGatewayV2::Route').DependsOn).toEqual(
+test("a function's route comes after its permission and its way into a cluster", () => {
+  const integration = owned('frozen', 'AWS::ApiGatewayV2::Integration');
+  expect(JSON.stringify(owned('frozen', 'AWS::ApiGatewayV2::Route').Target)).toContain(
+    integration.id,
+  );
+  expect(integration.DependsOn).toEqual(
     ['AWS::EKS::AccessEntry', 'AWS::Lambda::Permission'].map((type) => owned('frozen', type).id),
   );
 });

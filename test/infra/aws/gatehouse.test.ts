@@ -1,7 +1,7 @@
 import { createHash, X509Certificate } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { App, Stack } from 'aws-cdk-lib';
+import { App, cx_api, Stack } from 'aws-cdk-lib';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { buildDeployment } from '../../../infra/artifacts/build.ts';
 import { Gatehouse } from '../../../infra/aws/index.ts';
@@ -80,9 +80,14 @@ describe('the shipped config', () => {
     ]);
   });
 
-  test('is protected from termination', () => {
-    const manifest = JSON.parse(readFileSync(join(shipped.dir, 'manifest.json'), 'utf8'));
-    expect(manifest.artifacts.platform.properties.terminationProtection).toBe(true);
+  test('is protected from termination, and says how to lift that after a failed first deploy', () => {
+    const stack = new cx_api.CloudAssembly(shipped.dir).getStackByName('platform');
+    expect(stack.terminationProtection).toBe(true);
+    expect(stack.messages.map(({ entry }) => entry.data)).toEqual([
+      expect.stringMatching(
+        /update-termination-protection --no-enable-termination-protection --stack-name platform$/,
+      ),
+    ]);
   });
 });
 
@@ -125,8 +130,12 @@ test('cdk-nag would notice a finding that is not acknowledged', () => {
 test('`npm run synth` writes cdk.out, and reports a bad config without a stack trace', async () => {
   const synth = (file) => gatehouse(['synth'], { cwd: dirname(file) });
   const good = configFile({ functions: { naming } });
+  const context = { '@aws-cdk/core:suppressTemplateIndentation': true };
+  writeFileSync(join(dirname(good), 'cdk.json'), `\uFEFF${JSON.stringify({ context })}`);
   expect(await synth(good)).toMatchObject({ code: 0 });
-  expect(readAssembly(join(dirname(good), 'cdk.out')).routes()).toHaveLength(2);
+  const { routes, templateFile } = readAssembly(join(dirname(good), 'cdk.out'));
+  expect(routes()).toHaveLength(2);
+  expect(readFileSync(templateFile, 'utf8')).not.toContain('\n');
   expect(await synth(configFile('functions: {}'))).toMatchObject({
     code: 2,
     stderr: 'gatehouse.yaml:1: name: is required\n',

@@ -13,6 +13,9 @@ test('a new folder gets a config that loads, and depends on the package that wro
   scaffold(dir, 'fleet.yaml');
   expect(loadDeployment(join(dir, 'fleet.yaml')).functions).toHaveLength(2);
   expect(JSON.parse(read(dir, 'cdk.json')).app).toMatch(/gatehouse synth --config fleet.yaml$/);
+  expect(JSON.parse(read(dir, 'cdk.json')).context).toEqual(
+    JSON.parse(read(packagePath('node_modules/aws-cdk-lib/recommended-feature-flags.json'))),
+  );
   expect(JSON.parse(read(dir, 'package.json')).dependencies.gatehouse).toBe(
     `file:${packagePath('.')}`,
   );

@@ -1,0 +1,53 @@
+import { ArnFormat, Stack } from 'aws-cdk-lib';
+import * as iam from 'aws-cdk-lib/aws-iam';
+import type { Asset } from 'aws-cdk-lib/aws-s3-assets';
+import { DependencyGroup } from 'constructs';
+import { accountSecretName, callerSecretName } from '../../shared/secrets/layout.ts';
+
+/** Several roles as one grantee. CDK's own composite takes no statement into its members' policies. */
+export class RoleGroup extends iam.CompositePrincipal {
+  override readonly principalAccount: string | undefined;
+  readonly #roles: readonly iam.Role[];
+
+  constructor(roles: readonly iam.Role[]) {
+    super(...roles);
+    this.#roles = roles;
+    this.principalAccount = roles[0]?.principalAccount;
+  }
+
+  override addToPrincipalPolicy(statement: iam.PolicyStatement): iam.AddToPrincipalPolicyResult {
+    const policies = this.#roles.flatMap(
+      (role) => role.addToPrincipalPolicy(statement).policyDependable ?? [],
+    );
+    return { statementAdded: true, policyDependable: new DependencyGroup(...policies) };
+  }
+}
+
+/** Allows the calls that `install`, `rotate`, `doctor`, `manifests` and `uninstall` make to AWS. */
+export function grantCommands(
+  grantee: iam.IGrantable,
+  deployment: string,
+  release: Asset,
+): iam.Grant {
+  const stack = Stack.of(release);
+  const allow = (actions: string[], resource: string) =>
+    iam.Grant.addToPrincipal({ grantee, actions, resourceArns: [resource] });
+  const secrets = (resourceName: string) =>
+    stack.formatArn({
+      service: 'secretsmanager',
+      resource: 'secret',
+      resourceName,
+      arnFormat: ArnFormat.COLON_RESOURCE_NAME,
+    });
+  const everywhere = { deployment, function: '*', cluster: '*' };
+  const readAndWrite = ['secretsmanager:GetSecretValue', 'secretsmanager:PutSecretValue'];
+  return [
+    allow(['cloudformation:DescribeStacks'], stack.stackId),
+    allow(['s3:GetObject'], release.bucket.arnForObjects(release.s3ObjectKey)),
+    allow(readAndWrite, secrets(callerSecretName(everywhere))),
+    allow(
+      [...readAndWrite, 'secretsmanager:CreateSecret', 'secretsmanager:DeleteSecret'],
+      secrets(accountSecretName(everywhere)),
+    ),
+  ].reduce((all, grant) => all.combine(grant));
+}
