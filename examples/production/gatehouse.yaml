@@ -4,9 +4,11 @@
 # would refuse with `npx gatehouse audit`. docs/policies.md has every param.
 name: platform
 
+# One bundle, so that a Pod takes one call, and one denial lists all that is wrong with it.
 functions:
   # Everywhere: nothing privileged, and nothing of the node's.
   pod-security:
+    bundle: pods
     params:
       level: baseline
       # Pinned, so that upgrading Gatehouse does not change what is refused.
@@ -19,31 +21,34 @@ functions:
 
   # In the namespaces that opt in, since an image that runs as root cannot start under these two.
   secure-defaults:
+    bundle: pods
     namespaceSelector: &hardened
       matchLabels: { example.com/hardened: "true" }
   pod-security-restricted:
     use: pod-security
+    bundle: pods
     namespaceSelector: *hardened
     params: { level: restricted, version: v1.34 }
 
   allowed-images:
+    bundle: pods
     params:
       registries: [ghcr.io/acme, registry.k8s.io, cr.fluentbit.io/fluent]
       forbidLatest: true
 
   resource-limits:
+    bundle: pods
     params:
       max: { cpu: 8, memory: 32Gi }
       requireRequests: [cpu, memory]
       requireLimits: [memory]
 
   required-labels:
-    # A missing label is not worth a failed deploy while the endpoint is down.
-    failurePolicy: Ignore
+    bundle: pods
     params:
       labels: { app.kubernetes.io/name: .+ }
 
-  # This one reads the cluster, so its function must be able to reach the API server.
+  # This one reads the cluster, so it keeps a role of its own, and must be able to reach the API server.
   unique-ingress-host:
     params: { allowSameNamespace: true }
 

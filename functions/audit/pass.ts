@@ -1,37 +1,33 @@
-import { ownValue } from '../../shared/index.ts';
-import type { BuiltInJobContext } from '../../shared/policy/run-job.ts';
-import type { DeployedPolicy } from '../../shared/simulator/auditing-job.ts';
-import { admit } from '../../shared/simulator/chain.ts';
-import { liveSetting } from '../../shared/simulator/live-setting.ts';
-import type { Outcome } from '../../shared/simulator/outcome.ts';
+import type { JudgingJobContext } from '../../shared/policy/context.ts';
+import { subjectOf } from '../../shared/review/request.ts';
+import { admit } from '../../shared/simulator/admit.ts';
+import { readingCluster } from '../../shared/simulator/live.ts';
+import type { Result } from '../../shared/simulator/result.ts';
 import { scan } from '../../shared/simulator/scan.ts';
 import { Tally } from '../../shared/simulator/tally.ts';
 import { listedResources } from './access.ts';
 
 interface Params {
-  readonly resources: readonly string[];
+  readonly resources?: readonly string[];
   readonly maxFindings: number;
 }
 
 const MAX_LOGGED_VIOLATIONS = 20;
 
 /** Logs each finding and a summary, and publishes the totals. It rejects if they are incomplete. */
-export async function auditOnce(
-  policies: readonly DeployedPolicy[],
-  leftOut: readonly string[],
-  { cluster, transport, place, params, signal, log, measure }: BuiltInJobContext<Params>,
-): Promise<void> {
-  const hooks = policies.map((policy) => ({
-    ...policy,
-    mode: ownValue(policy.modes, place.cluster) ?? 'off',
-  }));
-  const setting = { ...liveSetting(place, transport), requesterUnknown: true };
+export async function auditOnce(context: JudgingJobContext<Params>): Promise<void> {
+  const { policies, leftOut, cluster, transport, watchdog, place, params, signal, log, measure } =
+    context;
+  const simulator = readingCluster(
+    { place, policies, watchdog, requesterUnknown: true },
+    transport,
+  );
   const tally = new Tally();
   const problems = new Map<string, string>();
   let findings = 0;
 
-  function record(outcome: Outcome, subject: object) {
-    const { function: name, verdict, violations, warnings, reason, unanswered } = outcome;
+  function record(result: Result, subject: object) {
+    const { function: name, verdict, violations, warnings, reason, unanswered } = result;
     if (unanswered === 'outage') problems.set(name, `${name}: ${reason}`);
     if (verdict === 'pass' || (verdict === 'skip' && !unanswered)) return;
     if (++findings > params.maxFindings) return;
@@ -41,13 +37,13 @@ export async function auditOnce(
 
   const within = listedResources(policies, params.resources);
   const onProblem = (message: string) => void problems.set(message, message);
-  for await (const { request, isTurnOf } of scan(cluster, { hooks, within, onProblem })) {
+  for await (const { request, isTurnOf } of scan(cluster, { policies, within, onProblem })) {
     signal.throwIfAborted();
-    const { kind, metadata } = request.object;
-    const { outcomes } = await admit(hooks.filter(isTurnOf), request, setting);
-    tally.add(outcomes);
-    for (const outcome of outcomes) {
-      record(outcome, { kind, namespace: metadata.namespace, name: metadata.name });
+    const { kind, metadata = {} } = subjectOf(request);
+    const { results } = await admit({ ...simulator, policies: policies.filter(isTurnOf) }, request);
+    tally.add(results);
+    for (const result of results) {
+      record(result, { kind, namespace: metadata.namespace, name: metadata.name });
     }
   }
 

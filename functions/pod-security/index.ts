@@ -56,6 +56,7 @@ export default definePodValidator({
       }),
     ),
   bounded: true,
+  ownExemptions: ({ exemptions }) => exemptions,
   validate({ pod, oldObject, namespace, params: { level, version, exemptions }, deny, log }) {
     const minor = version === 'latest' ? LATEST : VERSIONS.indexOf(version);
     const standard = { restricted: level === 'restricted', minor };

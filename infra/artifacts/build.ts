@@ -1,15 +1,20 @@
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { FALLBACK_FUNCTION, FALLBACK_TIMEOUT_SECONDS } from '../../shared/lambda/settings.ts';
+import { FALLBACK_FUNCTION } from '../../shared/lambda/settings.ts';
+import { SIDE_FILE_PREFIX } from '../../shared/lambda/side-files.ts';
 import type { AwsPermission } from '../../shared/policy/declaration.ts';
+import { DEFAULT_TIMEOUT_SECONDS, gatewayLimitMs } from '../../shared/policy/time-limits.ts';
+import { WATCHDOG_ENVIRONMENT } from '../../shared/policy/watchdog.ts';
 import { compileForLambda } from '../compiler/compile.ts';
+import { type Deployment, modeIn, readsCluster } from '../config/deployment.ts';
 import {
-  type Deployment,
-  modeIn,
-  type PlannedFunction,
-  readsCluster,
-} from '../config/deployment.ts';
-import { fallbackEntry, functionEntry } from './entry.ts';
+  hasOwnLambda,
+  lambdasOf,
+  largest,
+  type PlannedLambda,
+  timeoutSecondsOf,
+} from '../config/lambdas.ts';
+import { type ArtifactSource, artifactSourceOf } from './entry.ts';
 import { type Layer, layerOf } from './layer.ts';
 
 export interface BuiltRoute {
@@ -32,6 +37,7 @@ export interface BuiltFunction {
   readonly reservedConcurrency?: number;
   readonly provisionedConcurrency?: number;
   readonly layer?: Layer;
+  readonly environment?: Readonly<Record<string, string>>;
   /** Takes effect if the config has a `vpc`. */
   readonly inVpc: boolean;
   readonly readsCluster: boolean;
@@ -49,66 +55,92 @@ export const NO_POLICIES = { holds: [], inVpc: false, readsCluster: false, aws: 
 /** Lambda gives CPU in proportion to memory, and every write waits for a cold start. */
 const DEFAULT_MEMORY_MB = 512;
 
-/** Writes `<outDir>/<function>/index.mjs` for each function, and for the fallback. */
+/** Writes an artifact, `<outDir>/<function>/index.mjs`, for each function and for the fallback. */
 export function buildDeployment(deployment: Deployment, outDir: string): BuiltFunction[] {
+  const write = (lambda: PlannedLambda) => {
+    const { entry, files } = artifactSourceOf(deployment, lambda);
+    return writeArtifact(join(outDir, lambda.name), entry, files);
+  };
+  const name = FALLBACK_FUNCTION;
   const fallback = {
     ...NO_POLICIES,
-    name: FALLBACK_FUNCTION,
-    dir: writeArtifact(join(outDir, FALLBACK_FUNCTION), fallbackEntry(deployment)),
+    name,
+    dir: write({ name, policies: [], owners: [] }),
     memoryMb: DEFAULT_MEMORY_MB,
-    ...behindRoute(FALLBACK_FUNCTION, '$default', FALLBACK_TIMEOUT_SECONDS),
+    ...behind([{ name, key: '$default', timeoutMs: gatewayLimitMs(DEFAULT_TIMEOUT_SECONDS) }]),
   };
-  return [
-    ...deployment.functions.map((planned) => buildFunction(deployment, planned, outDir)),
-    fallback,
-  ];
+  const built = lambdasOf(deployment).map((lambda) => ({
+    ...needsOf(deployment, lambda),
+    ...triggerOf(deployment, lambda),
+    dir: write(lambda),
+  }));
+  return [...built, fallback];
 }
 
-function buildFunction(
-  deployment: Deployment,
-  planned: PlannedFunction,
-  outDir: string,
-): BuiltFunction {
-  const { name, config, bound } = planned;
+function needsOf(deployment: Deployment, lambda: PlannedLambda) {
+  const { name, description, policies, job, owners } = lambda;
+  const memory = owners.map(
+    ({ config, bound }) => config.memoryMb ?? bound.declaration.memoryMb ?? DEFAULT_MEMORY_MB,
+  );
   return {
     name,
-    description: planned.description,
-    holds: [{ name, entry: planned.entry }],
-    provisionedConcurrency: config.provisionedConcurrency,
-    inVpc: config.inVpc ?? readsCluster(planned),
-    readsCluster: readsCluster(planned),
-    aws: bound.declaration.aws ?? [],
-    routes: [],
-    ...(planned.type === 'job' && {
-      schedule: {
-        everyMinutes: planned.bound.everyMinutes,
-        clusters: deployment.clusters
-          .filter((cluster) => modeIn(cluster, planned) !== 'off')
-          .map((cluster) => cluster.name),
-      },
-    }),
-    dir: writeArtifact(join(outDir, name), functionEntry(deployment, planned)),
-    memoryMb: config.memoryMb ?? bound.declaration.memoryMb ?? DEFAULT_MEMORY_MB,
-    reservedConcurrency: config.reservedConcurrency,
-    layer: layerOf(deployment, planned),
-    timeoutSeconds: bound.timeoutSeconds,
-    // Access logs show the route's key, so the token has to be one of its parameters.
-    ...(planned.type === 'webhook' &&
-      behindRoute(name, `POST /${name}/{caller+}`, bound.timeoutSeconds)),
+    description,
+    holds: [...policies, ...(job ? [job] : [])].map(({ name, entry }) => ({ name, entry })),
+    memoryMb: Math.max(...memory),
+    reservedConcurrency: largest(lambda, 'reservedConcurrency'),
+    provisionedConcurrency: largest(lambda, 'provisionedConcurrency'),
+    layer: owners.map((planned) => layerOf(deployment, planned)).find(Boolean),
+    environment: policies.every(({ bound }) => bound.declaration.bounded)
+      ? undefined
+      : WATCHDOG_ENVIRONMENT,
+    inVpc: owners.some((planned) => planned.config.inVpc ?? readsCluster(planned)),
+    readsCluster: owners.some(readsCluster),
+    aws: owners.flatMap(({ bound }) => bound.declaration.aws ?? []),
   };
 }
 
-/** The gateway gives up before the API server does, whose timeout message would show the URL. */
-function behindRoute(name: string, key: string, webhookTimeoutSeconds: number) {
-  const timeoutMs = webhookTimeoutSeconds * 900;
-  return { routes: [{ name, key, timeoutMs }], timeoutSeconds: Math.ceil(timeoutMs / 1000) };
+/** What calls a function: its schedule, or its routes. */
+function triggerOf(deployment: Deployment, lambda: PlannedLambda) {
+  const { job, policies } = lambda;
+  if (job) {
+    const { everyMinutes, timeoutSeconds } = job.bound;
+    const active = deployment.clusters.filter((cluster) => modeIn(cluster, job) !== 'off');
+    const clusters = active.map(({ name }) => name);
+    return { routes: [], timeoutSeconds, schedule: { everyMinutes, clusters } };
+  }
+  // A bundle serves its members' own paths too, for webhooks that were installed before it.
+  const members = policies.filter((planned) => !hasOwnLambda(planned));
+  return behind([
+    routeTo(lambda.name, timeoutSecondsOf(lambda)),
+    ...members.map(({ name, bound }) => routeTo(name, bound.timeoutSeconds)),
+  ]);
 }
 
-export function writeArtifact(dir: string, source: string): string {
-  const code = compileForLambda(source);
+function routeTo(name: string, webhookTimeoutSeconds: number): BuiltRoute {
+  // Access logs show the route's key, so the token has to be one of its parameters.
+  return { name, key: `POST /${name}/{caller+}`, timeoutMs: gatewayLimitMs(webhookTimeoutSeconds) };
+}
+
+function behind(routes: BuiltRoute[]) {
+  const longestMs = Math.max(...routes.map(({ timeoutMs }) => timeoutMs));
+  return { routes, timeoutSeconds: Math.ceil(longestMs / 1000) };
+}
+
+/** Makes `dir` hold the entry's code as `index.mjs`, the side files, and no side file of before. */
+export function writeArtifact(
+  dir: string,
+  entry: string,
+  files: ArtifactSource['files'] = new Map(),
+): string {
+  const contents = [...files, ['index.mjs', compileForLambda(entry)] as const];
   mkdirSync(dir, { recursive: true });
-  // Renamed into place, since `dev` may be starting a process from the old one.
-  writeFileSync(join(dir, 'index.mjs.new'), code);
-  renameSync(join(dir, 'index.mjs.new'), join(dir, 'index.mjs'));
+  for (const [name, content] of contents) {
+    // Renamed into place, since `dev` may be starting a process from the old one.
+    writeFileSync(join(dir, `${name}.new`), content);
+    renameSync(join(dir, `${name}.new`), join(dir, name));
+  }
+  for (const name of readdirSync(dir)) {
+    if (name.startsWith(SIDE_FILE_PREFIX) && !files.has(name)) rmSync(join(dir, name));
+  }
   return dir;
 }

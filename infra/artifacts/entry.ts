@@ -1,97 +1,95 @@
 import { stringifyJson } from '../../shared/json/codec.ts';
-import type { ClusterSettings, FunctionSettings } from '../../shared/lambda/settings.ts';
-import { FALLBACK_FUNCTION } from '../../shared/lambda/settings.ts';
+import { type ClusterSettings, FALLBACK_FUNCTION } from '../../shared/lambda/settings.ts';
+import { sideFileName } from '../../shared/lambda/side-files.ts';
+import type { FunctionSpec } from '../../shared/lambda/start.ts';
 import {
   type Cluster,
   type Deployment,
-  modeIn,
+  deployedPolicy,
+  modesOf,
   type PlannedFunction,
   readsCluster,
 } from '../config/deployment.ts';
-import { deployedPolicy, isPlannedAudit, type PlannedAudit } from '../config/plan-audit.ts';
+import type { PlannedLambda } from '../config/lambdas.ts';
 
-const SERVICES = "import { lambdaServices } from './shared/lambda/services.ts';";
-
-/** The source of a function's `index.mjs`: its policy, its settings and only the parts it uses. */
-export function functionEntry(deployment: Deployment, planned: PlannedFunction): string {
-  const { imports, definition } = isPlannedAudit(planned)
-    ? auditSource(deployment, planned)
-    : sourceOf(planned, 'definition');
-  const [bind, handler] =
-    planned.type === 'job' ? ['bindJob', 'jobHandler'] : ['bindPolicy', 'webhookHandler'];
-  const reads = planned.type === 'job' || readsCluster(planned);
-  const eks = deployment.clusters.some(({ access }) => access.eks) ? 'eksAccount' : 'undefined';
-  // esbuild drops a TypeScript import that is never used, and the code behind it.
-  return `
-    ${imports}
-    import { eksAccount } from './shared/cluster/eks-account.ts';
-    import { parseJson } from './shared/json/codec.ts';
-    import { withClusterAccess } from './shared/lambda/cluster-access.ts';
-    import { jobHandler } from './shared/lambda/job-handler.ts';
-    import { webhookHandler } from './shared/lambda/webhook-handler.ts';
-    import { bindPolicy } from './shared/policy/bind.ts';
-    import { bindJob } from './shared/policy/run-job.ts';
-    ${SERVICES}
-    const settings = ${literal(functionSettings(deployment, planned))};
-    const services = ${reads ? `withClusterAccess(lambdaServices(), settings, ${eks})` : 'lambdaServices()'};
-    export const handler = ${handler}(${bind}(${definition}, ${literal(planned.settings)}), settings, services);
-  `;
+/** What goes into a function's artifact. */
+export interface ArtifactSource {
+  /** The source of `index.mjs`. */
+  readonly entry: string;
+  readonly files: ReadonlyMap<string, Uint8Array>;
 }
 
-function sourceOf({ module, member }: PlannedFunction, variable: string) {
-  return {
-    imports: `import ${variable} from ${JSON.stringify(module)};`,
-    definition: member ? `${variable}.members[${JSON.stringify(member)}]` : variable,
-  };
-}
+/** What an entry can hand to `start`, and where each is. */
+const PARTS = {
+  webhookHandler: 'lambda/webhook-handler',
+  jobHandler: 'lambda/job-handler',
+  fallbackHandler: 'lambda/fallback-handler',
+  withClusterAccess: 'lambda/cluster-access',
+  eksAccount: 'cluster/eks-account',
+};
 
-/** An audit job's bundle also holds each policy that it judges by. */
-function auditSource({ clusters }: Deployment, audit: PlannedAudit) {
-  const job = sourceOf(audit, 'definition');
-  const policies = audit.audited.map((webhook, index) => {
-    const { imports, definition } = sourceOf(webhook, `policy${index}`);
-    const { bound: _, ...rest } = deployedPolicy(webhook, clusters);
-    const bound = `bindPolicy(${definition}, ${literal(webhook.settings)})`;
-    return { imports, code: `{ ...${literal(rest)}, bound: ${bound} }` };
+/** A function's policies, its settings, and only the parts that it uses. */
+export function artifactSourceOf(deployment: Deployment, lambda: PlannedLambda): ArtifactSource {
+  const { name, bundle, policies, job } = lambda;
+  const held = [...policies, ...(job ? [job] : [])];
+  // The members of a set come from one recipe.
+  const recipes = [...new Map(held.map((planned) => [planned.entry, planned])).values()];
+  const addressOf = ({ entry, member }: PlannedFunction) => ({
+    module: recipes.findIndex((recipe) => recipe.entry === entry),
+    member,
   });
-  return {
-    imports: [job, ...policies].map(({ imports }) => imports).join('\n'),
-    definition: `${job.definition}.over([${policies.map(({ code }) => code)}], ${literal(audit.leftOut)})`,
-  };
-}
-
-export function fallbackEntry(deployment: Deployment): string {
-  return `
-    import { parseJson } from './shared/json/codec.ts';
-    import { fallbackHandler } from './shared/lambda/fallback-handler.ts';
-    ${SERVICES}
-    export const handler = fallbackHandler(${literal(functionSettings(deployment))}, lambdaServices());
-  `;
-}
-
-function functionSettings(deployment: Deployment, planned?: PlannedFunction): FunctionSettings {
-  const settingsOf = (cluster: Cluster): ClusterSettings => ({
-    auth:
-      cluster.auth === 'mtls'
-        ? { type: 'mtls', commonName: commonNameOf(cluster) }
-        : { type: cluster.auth },
-    mode: planned ? modeIn(cluster, planned) : 'off',
-    eks: cluster.access.eks,
-  });
-  return {
+  const spec: FunctionSpec = {
     deployment: deployment.name,
-    function: planned?.name ?? FALLBACK_FUNCTION,
-    clusters: Object.fromEntries(
-      deployment.clusters.map((cluster) => [cluster.name, settingsOf(cluster)]),
-    ),
+    function: name,
+    bundle,
+    clusters: Object.fromEntries(deployment.clusters.map((one) => [one.name, settingsOf(one)])),
+    data: recipes.map(({ data }) => data),
+    policies: policies.map((planned) => {
+      const { bound: _, ...deployed } = deployedPolicy(deployment, planned);
+      return { ...deployed, ...addressOf(planned), settings: planned.settings };
+    }),
+    job: job && {
+      ...addressOf(job),
+      settings: job.settings,
+      modes: modesOf(deployment.clusters, job),
+    },
+  };
+  const [handler, ...optional] = partsOf(deployment, lambda);
+  // Users' values go in as one string, so that none of them is ever read as code.
+  const entry = `
+    import { start } from './shared/lambda/start.ts';
+    ${[handler, ...optional].map((part) => `import { ${part} } from './shared/${PARTS[part]}.ts';`).join('')}
+    ${recipes.map(({ module }, at) => `import module${at} from ${JSON.stringify(module)};`).join('')}
+    export const handler = start(${JSON.stringify(stringifyJson(spec))}, {
+      modules: [${recipes.map((_, at) => `module${at}`)}], makeHandler: ${handler}, ${optional}
+    });`;
+  const files = recipes.flatMap(({ files = [] }, at) =>
+    [...files].map(([file, content]) => [sideFileName(at, file), content] as const),
+  );
+  return { entry, files: new Map(files) };
+}
+
+type Part = keyof typeof PARTS;
+
+function partsOf(
+  { clusters }: Deployment,
+  { name, job, owners }: PlannedLambda,
+): [Part, ...Part[]] {
+  if (name === FALLBACK_FUNCTION) return ['fallbackHandler'];
+  const handler = job ? 'jobHandler' : 'webhookHandler';
+  if (!job && !owners.some(readsCluster)) return [handler];
+  const hasEks = clusters.some(({ access }) => access.eks);
+  return hasEks ? [handler, 'withClusterAccess', 'eksAccount'] : [handler, 'withClusterAccess'];
+}
+
+function settingsOf(cluster: Cluster): ClusterSettings {
+  const { auth, access } = cluster;
+  return {
+    auth: auth === 'mtls' ? { type: auth, commonName: commonNameOf(cluster) } : { type: auth },
+    eks: access.eks,
   };
 }
 
 export function commonNameOf(cluster: Cluster): string {
   return cluster.commonName ?? cluster.name;
-}
-
-/** Users' values go in as one string, so that none of them is ever read as code. */
-function literal(value: unknown): string {
-  return `parseJson(${JSON.stringify(stringifyJson(value))})`;
 }

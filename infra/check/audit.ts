@@ -1,37 +1,35 @@
-import { admit } from '../../shared/simulator/chain.ts';
-import { withServerDefaults } from '../../shared/simulator/defaults.ts';
-import { liveSetting } from '../../shared/simulator/live-setting.ts';
+import { readingCluster } from '../../shared/simulator/live.ts';
 import { type ScanOptions, scan } from '../../shared/simulator/scan.ts';
+import type { Simulator } from '../../shared/simulator/simulator.ts';
 import type { Kubeconfig } from '../operate/kubeconfig.ts';
 import type { Problem } from '../problems.ts';
-import { type Finding, type Judge, judge } from './judge.ts';
-import type { Panel } from './panel.ts';
+import type { ReportEntry } from '../report/format.ts';
+import { judge } from './judge.ts';
 
 export interface AuditOptions extends Pick<ScanOptions, 'namespace' | 'onPage'> {
-  /** The config and, to list what would flip, the one that would replace it. */
-  readonly panels: readonly Panel[];
+  /** Of the config and, to list what would flip, of the one that would replace it. */
+  readonly simulators: readonly Simulator[];
 }
 
 /** Judges each stored object as if it were created now, holding one page in memory at a time. */
 export async function* auditCluster(
   { client, transport }: Pick<Kubeconfig, 'client' | 'transport'>,
-  { panels, ...options }: AuditOptions,
-): AsyncGenerator<Finding> {
+  { simulators, ...options }: AuditOptions,
+): AsyncGenerator<ReportEntry> {
   const problems: Problem[] = [];
-  const sittings = panels.map(({ place, hooks }) => ({
-    hooks,
-    setting: { ...liveSetting(place, transport), requesterUnknown: true },
-  }));
+  const live = simulators.map((one) =>
+    readingCluster({ ...one, requesterUnknown: true }, transport),
+  );
   const stored = scan(client, {
     ...options,
-    hooks: panels.flatMap(({ hooks }) => hooks),
+    policies: simulators.flatMap(({ policies }) => policies),
     onProblem: (message) => problems.push({ message }),
   });
   for await (const { request, isTurnOf } of stored) {
-    const judges = sittings.map(({ hooks, setting }): Judge => {
-      return (creation) => admit(hooks.filter(isTurnOf), creation, setting, withServerDefaults);
-    });
-    yield* judge(judges, request);
+    yield* judge(
+      live.map((one) => ({ ...one, policies: one.policies.filter(isTurnOf) })),
+      request,
+    );
   }
   yield* problems;
 }

@@ -1,34 +1,29 @@
-import { nameOf } from '../../shared/review/request.ts';
-import type { Admitted, Creation } from '../../shared/simulator/chain.ts';
-import type { Problem } from '../problems.ts';
-import type { Judged, Result } from '../report/judged.ts';
+import { type AdmissionRequest, nameOf, subjectOf } from '../../shared/review/request.ts';
+import { type Admitted, admit } from '../../shared/simulator/admit.ts';
+import type { Result } from '../../shared/simulator/result.ts';
+import type { Simulator } from '../../shared/simulator/simulator.ts';
+import type { ReportEntry } from '../report/format.ts';
 import type { Manifest } from './manifests.ts';
 
-/** What a run yields, one at a time, so that nothing has to be kept. */
-export type Finding = Judged | Problem;
-
-/** How one config admits an object. */
-export type Judge = (request: Creation) => Promise<Admitted>;
-
 /**
- * With one judge, its verdicts. With two, those of the second that differ from the first's.
+ * With one simulator, its verdicts. With two, those of the second that differ from the first's.
  * A policy that could not answer is also a problem, since its verdict is then unknown.
  */
 export async function* judge(
-  judges: readonly Judge[],
-  request: Creation,
+  simulators: readonly Simulator[],
+  request: AdmissionRequest,
   manifest?: Manifest,
-): AsyncGenerator<Finding> {
+): AsyncGenerator<ReportEntry> {
   const verdicts: Result[][] = [];
-  for (const admit of judges) verdicts.push(resultsOf(await admit(request), manifest));
+  for (const simulator of simulators)
+    verdicts.push(located(await admit(simulator, request), manifest));
   const [current = [], proposed] = verdicts;
-  const { kind, metadata } = request.object;
   yield {
     file: manifest?.file,
     line: manifest?.line,
     template: manifest?.template,
-    kind,
-    namespace: metadata.namespace,
+    kind: request.kind.kind,
+    namespace: subjectOf(request).metadata?.namespace,
     name: nameOf(request),
     results: proposed ? flips(current, proposed) : current,
   };
@@ -37,12 +32,12 @@ export async function* judge(
   }
 }
 
-function resultsOf({ object, outcomes }: Admitted, manifest?: Manifest): Result[] {
-  return outcomes.map((outcome) => ({
-    ...outcome,
-    violations: outcome.violations.map((violation) => ({
+function located({ request, results }: Admitted, manifest?: Manifest): Result[] {
+  return results.map((result) => ({
+    ...result,
+    violations: result.violations.map((violation) => ({
       ...violation,
-      ...manifest?.locate(violation.field, object),
+      ...manifest?.locate(violation.field, request.object),
     })),
   }));
 }

@@ -2,8 +2,8 @@ import { isRecord } from '../../shared/json/values.ts';
 import { type KubernetesObject, kindOf } from '../../shared/kubernetes/resource.ts';
 import { followField, memberOf } from '../../shared/policy/field-path.ts';
 import { builtInResource, cannotBeServed } from '../../shared/simulator/kinds.ts';
+import type { Position } from '../../shared/simulator/result.ts';
 import type { Problem } from '../problems.ts';
-import type { Position } from '../report/judged.ts';
 import { type Path, type Piece, readAsKubectl, type YamlDocument } from '../yaml/kubectl.ts';
 import type { Source } from './sources.ts';
 
@@ -14,7 +14,7 @@ export interface Manifest {
   /** The template that `helm template` made it from. */
   readonly template?: string;
   /** Where a field of the object, as the mutators left it, is written. */
-  locate(field: string, admitted: KubernetesObject): Position;
+  locate(field: string, admitted: unknown): Position;
 }
 
 type Document = YamlDocument & Piece;
@@ -56,7 +56,7 @@ function* manifestsOf(document: Document, file: string): Generator<Manifest | Pr
     const mistakes = mistakesIn(value);
     yield* mistakes.map(([within, message]) => ({ file, line: lineOf(within), message }));
     if (mistakes.length > 0) continue;
-    const locate = (field: string, admitted: KubernetesObject) => {
+    const locate = (field: string, admitted: unknown) => {
       const line = lineOf(writtenPath(field, admitted, value));
       const excerpt = lines[line - document.line]?.trim();
       return excerpt && excerpt.length <= MAX_EXCERPT_LENGTH ? { line, excerpt } : { line };
@@ -113,7 +113,7 @@ function mistakesInMetadata(metadata: unknown): [Path, string][] {
 }
 
 /** A mutator may have put a container ahead of those that are written, so names count over indexes. */
-function writtenPath(field: string, admitted: KubernetesObject, written: unknown): Path {
+function writtenPath(field: string, admitted: unknown, written: unknown): Path {
   const path: string[] = [];
   let value = written;
   for (const { key, name } of followField(admitted, field).steps) {

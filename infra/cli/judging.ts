@@ -1,11 +1,12 @@
 import { type Command, Option } from 'commander';
-import type { Finding } from '../check/judge.ts';
-import { type Panel, panelOf } from '../check/panel.ts';
+import { startWatchdog } from '../../shared/policy/watchdog.ts';
+import type { Simulator } from '../../shared/simulator/simulator.ts';
+import { expiryWarningsIn, simulatorOf } from '../check/simulator.ts';
 import { chooseCluster } from '../config/deployment.ts';
 import type { KubeconfigOptions } from '../operate/kubeconfig.ts';
 import { describeProblem } from '../problems.ts';
 import { visible } from '../report/escape.ts';
-import type { Heading } from '../report/judged.ts';
+import type { Heading, ReportEntry } from '../report/format.ts';
 import { FORMATS, writeReport } from '../report/write.ts';
 import { type ConfigOption, deploymentFrom } from './options.ts';
 import { tell } from './terminal.ts';
@@ -34,43 +35,44 @@ export function withJudging(base: Command): Command {
 }
 
 /** The config's policies and then, with `--against`, the other's. */
-export function panelsFrom(options: JudgingOptions): Panel[] {
+export function simulatorsFrom(options: JudgingOptions): Simulator[] {
   const deployment = deploymentFrom(options);
   const cluster = chooseCluster(deployment.clusters, options.cluster, { orFirst: true });
-  const panels = [panelOf(deployment, cluster, options)];
+  const simulators = [simulatorOf(deployment, cluster, options)];
   if (options.against) {
     const other = deploymentFrom({ config: options.against });
     const namesake = other.clusters.find(({ name }) => name === cluster.name);
-    panels.push(
-      panelOf(other, namesake ?? chooseCluster(other.clusters, options.cluster), options),
+    simulators.push(
+      simulatorOf(other, namesake ?? chooseCluster(other.clusters, options.cluster), options),
     );
   }
-  for (const warning of warningsOf(panels)) tell(`warning: ${warning}`);
-  return panels;
+  for (const warning of warningsOf(simulators)) tell(`warning: ${warning}`);
+  const watchdog = startWatchdog();
+  return simulators.map((simulator) => ({ ...simulator, watchdog }));
 }
 
-function warningsOf(panels: readonly Panel[]): string[] {
-  return [...new Set(panels.flatMap(({ warnings }) => warnings))];
+function warningsOf(simulators: readonly Simulator[]): string[] {
+  return [...new Set(simulators.flatMap(expiryWarningsIn))];
 }
 
 /** Prints the report, names what could not be judged, and sets the exit code. */
 export async function report(
   command: Heading['command'],
-  findings: AsyncIterable<Finding>,
-  panels: readonly Panel[],
+  entries: AsyncIterable<ReportEntry>,
+  simulators: readonly Simulator[],
   { output, config, against, verbose = false }: JudgingOptions,
 ): Promise<void> {
   const configs = against ? `${config} → ${against}` : config;
   const format = FORMATS[output]({
     command,
-    subject: `${configs} · cluster ${panels[0]?.place.cluster}`,
-    compares: panels.length > 1,
+    subject: `${configs} · cluster ${simulators[0]?.place.cluster}`,
+    compares: simulators.length > 1,
     verbose,
-    warnings: warningsOf(panels),
+    warnings: warningsOf(simulators),
   });
   // If the reader goes away, as `head` does, the run must not pass for a clean one.
   process.exitCode = EXIT_CODES.incomplete;
-  const { tally, problems } = await writeReport(findings, format, process.stdout);
+  const { tally, problems } = await writeReport(entries, format, process.stdout);
   for (const problem of problems) tell(visible(describeProblem(problem)));
   if (problems.length > 0) return;
   process.exitCode = tally.total.deny > 0 ? EXIT_CODES.denied : EXIT_CODES.clean;

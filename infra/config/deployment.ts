@@ -1,28 +1,33 @@
 import { isReadOnly } from '../../shared/cluster/permissions.ts';
 import { ownValue } from '../../shared/json/values.ts';
 import type { BoundPolicy, Mode, PolicySettings } from '../../shared/policy/bind.ts';
+import type { DeployedPolicy } from '../../shared/policy/deployed.ts';
 import type { BoundJob, JobSettings } from '../../shared/policy/run-job.ts';
+import type { Recipe } from '../loaders/loader.ts';
 import type { FunctionConfig } from './function-schema.ts';
 import type { ClusterConfig, Config } from './schema.ts';
 
-interface Planned<Type, Bound, Settings> {
+interface Planned<Type, Bound, Settings> extends Recipe {
   readonly type: Type;
   readonly name: string;
   /** Its key under `functions`, which for a member of a set is not its name. */
   readonly entry: string;
   readonly member?: string;
-  readonly module: string;
   readonly sources: readonly string[];
   readonly description?: string;
   readonly config: FunctionConfig;
-  /** What `bound` was made from, and what the bundle makes it from again. */
+  /** What `bound` was made from, and what the artifact makes it from again. */
   readonly settings: Settings;
   readonly bound: Bound;
 }
 
-export type PlannedWebhook = Planned<'webhook', BoundPolicy, PolicySettings>;
-export type PlannedJob = Planned<'job', BoundJob, JobSettings>;
-export type PlannedFunction = PlannedWebhook | PlannedJob;
+export type PlannedPolicy = Planned<'webhook', BoundPolicy, PolicySettings>;
+export interface PlannedJob extends Planned<'job', BoundJob, JobSettings> {
+  /** Those that it judges by. */
+  readonly policies: readonly PlannedPolicy[];
+}
+/** An entry of `functions`, or one member of a set. `lambdasOf` says which Lambda holds it. */
+export type PlannedFunction = PlannedPolicy | PlannedJob;
 
 export interface Cluster extends ClusterConfig {
   readonly name: string;
@@ -40,12 +45,26 @@ export interface Deployment {
   readonly warnings: readonly string[];
 }
 
-export function webhooksOf({ functions }: Deployment): PlannedWebhook[] {
+export function policiesOf({ functions }: Deployment): PlannedPolicy[] {
   return functions.filter((planned) => planned.type === 'webhook');
 }
 
 export function readsCluster({ bound }: PlannedFunction): boolean {
   return Boolean(bound.declaration.access?.length);
+}
+
+export function deployedPolicy({ clusters }: Deployment, planned: PlannedPolicy): DeployedPolicy {
+  const { name, bound } = planned;
+  const { namespaceSelector, objectSelector, matchConditions } = planned.config;
+  const filter = { namespaceSelector, objectSelector, matchConditions };
+  return { name, bound, filter, modes: modesOf(clusters, planned) };
+}
+
+export function modesOf(
+  clusters: readonly Cluster[],
+  planned: PlannedFunction,
+): Record<string, Mode> {
+  return Object.fromEntries(clusters.map((cluster) => [cluster.name, modeIn(cluster, planned)]));
 }
 
 export function modeIn(cluster: Cluster, planned: PlannedFunction): Mode {

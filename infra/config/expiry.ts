@@ -1,4 +1,3 @@
-import * as z from 'zod';
 import type { BoundPolicy } from '../../shared/policy/bind.ts';
 import { type Exemption, expiryOf } from '../../shared/policy/exemptions.ts';
 
@@ -11,16 +10,9 @@ interface WithExemptions {
   readonly exemptions: readonly Expiring[];
 }
 
-const withOwnExemptions = z.object({
-  exemptions: z.array(z.object({ reason: z.string(), expires: z.string().optional() })),
-});
-
-/** Those of the config, and those that a policy such as pod-security takes in its params. */
-export function exemptionsOf({ exemptions, params }: BoundPolicy): Expiring[] {
-  const all: Expiring[] = [
-    ...exemptions,
-    ...(withOwnExemptions.safeParse(params).data?.exemptions ?? []),
-  ];
+/** Those of the config, and those that the policy takes in its params. */
+export function exemptionsOf({ exemptions, declaration }: BoundPolicy): Expiring[] {
+  const all: Expiring[] = [...exemptions, ...(declaration.ownExemptions ?? [])];
   return all.map(({ reason, expires, clusters }) => ({ reason, expires, clusters }));
 }
 

@@ -56,6 +56,14 @@ export const exemption = z
 export const functionSchema = z.strictObject({
   use: text.optional().describe('A built-in, or ./path/to/policy.ts. Defaults to the key.'),
   mode: mode.default('enforce'),
+  // Ten less than a function's name, to leave room for `-validator`.
+  bundle: name(30)
+    .optional()
+    .describe('Entries of one bundle ship as one validator and one mutator.'),
+  keepOwnFunction: z
+    .boolean()
+    .optional()
+    .describe('Also keep a Lambda of its own, while it moves into or out of its bundle.'),
   params: z.unknown().optional().describe("Checked against the policy's own schema."),
   failurePolicy: z.enum(['Fail', 'Ignore']).optional(),
   timeoutSeconds: z.int().min(1).max(900).optional().describe('Up to 30 for a webhook.'),

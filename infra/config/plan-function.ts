@@ -1,10 +1,16 @@
 import { isReadOnly } from '../../shared/cluster/permissions.ts';
 import { bindPolicy, SYSTEM_NAMESPACES } from '../../shared/policy/bind.ts';
-import type { Policy, ScheduledJob } from '../../shared/policy/define.ts';
+import { membersOf } from '../../shared/policy/loaded.ts';
 import { bindJob } from '../../shared/policy/run-job.ts';
 import { isSecret } from '../../shared/policy/scope.ts';
 import type { LoadedDefinition } from '../loaders/load.ts';
-import type { PlannedFunction } from './deployment.ts';
+import {
+  type Deployment,
+  deployedPolicy,
+  modeIn,
+  type PlannedFunction,
+  policiesOf,
+} from './deployment.ts';
 import { type FunctionConfig, functionName } from './function-schema.ts';
 import type { Mistake } from './mistakes.ts';
 import type { Config } from './schema.ts';
@@ -15,6 +21,8 @@ export type SharedConfig = Pick<
 >;
 
 const WEBHOOK_KEYS = [
+  'bundle',
+  'keepOwnFunction',
   'failurePolicy',
   'namespaceSelector',
   'objectSelector',
@@ -27,16 +35,14 @@ const WEBHOOK_KEYS = [
 /** The functions that one entry of `functions` stands for: one, or a set's members. */
 export function planEntry(
   entry: string,
-  { definition, module, sources }: LoadedDefinition,
+  { definition, ...recipe }: LoadedDefinition,
   config: FunctionConfig,
   shared: SharedConfig,
 ): PlannedFunction[] {
-  const members: [string | undefined, Policy | ScheduledJob][] =
-    definition.type === 'set' ? Object.entries(definition.members) : [[undefined, definition]];
   const { params, failurePolicy, timeoutSeconds, sendSecrets, ratchet, everyMinutes } = config;
-  return members.map(([member, code]) => {
+  return [...membersOf(definition)].map(([member, code]) => {
     const name = member ? `${entry}-${member}` : entry;
-    const common = { name, entry, member, module, sources, config, description: code.description };
+    const common = { ...recipe, name, entry, member, config, description: code.description };
     if (code.type === 'job') {
       // In a set, the timeout is meant for the webhooks.
       const settings = {
@@ -44,7 +50,7 @@ export function planEntry(
         everyMinutes,
         timeoutSeconds: member ? undefined : timeoutSeconds,
       };
-      return { ...common, type: 'job', settings, bound: bindJob(code, settings) };
+      return { ...common, type: 'job', settings, bound: bindJob(code, settings), policies: [] };
     }
     const system = shared.exemptSystemNamespaces ? SYSTEM_NAMESPACES : [];
     const settings = {
@@ -58,6 +64,28 @@ export function planEntry(
     };
     return { ...common, type: 'webhook', settings, bound: bindPolicy(code, settings) };
   });
+}
+
+/** A job with the policies that it judges by, from which its declaration may follow. */
+export function withHeldPolicies(
+  deployment: Deployment,
+  planned: PlannedFunction,
+): PlannedFunction {
+  if (planned.type !== 'job') return planned;
+  const { job } = planned.bound;
+  const wanted = policiesOf(deployment).filter(
+    (policy) =>
+      job.judgesBy?.(deployedPolicy(deployment, policy)) &&
+      deployment.clusters.some((cluster) => modeIn(cluster, policy) !== 'off'),
+  );
+  // Lending a job every policy's IAM role would undo the point of giving each its own.
+  const policies = wanted.filter(
+    ({ bound: { declaration } }) => !declaration.aws?.length && !declaration.layer,
+  );
+  const leftOut = wanted.filter((policy) => !policies.includes(policy)).map(({ name }) => name);
+  const settings = { ...planned.settings, leftOut };
+  const held = policies.map((policy) => deployedPolicy(deployment, policy));
+  return { ...planned, policies, settings, bound: bindJob(job, settings, held) };
 }
 
 /** What only shows once the config and the policy's declaration are put together. */
@@ -89,10 +117,16 @@ function misplacedKeys({ type, member, config }: PlannedFunction): string[] {
 }
 
 export function warningsOfFunction(planned: PlannedFunction): string[] {
-  if (planned.type === 'job' || planned.config.sendSecrets !== undefined) return [];
-  const { targets, declaration } = planned.bound;
-  if (!targets.some(isSecret) && !declaration.wantsSecrets) return [];
-  return [
-    `${planned.name} will not see Secrets; set sendSecrets to true to send them to it, or to false to accept that`,
+  const secrets =
+    'will not see Secrets; set sendSecrets to true to send them to it, or to false to accept that';
+  const warnings = [
+    ...(missesSecrets(planned) ? [secrets] : []),
+    ...(planned.bound.declaration.warnings ?? []),
   ];
+  return warnings.map((warning) => `${planned.name} ${warning}`);
+}
+
+function missesSecrets({ type, config, bound }: PlannedFunction): boolean {
+  if (type === 'job' || config.sendSecrets !== undefined) return false;
+  return bound.targets.some(isSecret) || Boolean(bound.declaration.wantsSecrets);
 }

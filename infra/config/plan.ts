@@ -1,22 +1,26 @@
 import * as z from 'zod';
 import { loadDefinition } from '../loaders/load.ts';
+import type { Loader } from '../loaders/loader.ts';
 import { InputError, type Problem } from '../problems.ts';
 import type { Path } from '../yaml/read.ts';
+import { mistakesOfBundles } from './bundle-mistakes.ts';
 import type { Deployment, PlannedFunction } from './deployment.ts';
 import { functionSchema } from './function-schema.ts';
 import { describeMistake, type Mistake, mistakesIn, recordIn, strictly } from './mistakes.ts';
-import { withAuditsPlanned } from './plan-audit.ts';
 import {
   mistakesOfFunction,
   planEntry,
   type SharedConfig,
   warningsOfFunction,
+  withHeldPolicies,
 } from './plan-function.ts';
 import { configSchema } from './schema.ts';
 import { mistakesOfStack } from './stack-mistakes.ts';
 
 export interface Source {
   readonly baseDir: string;
+  /** @default those for built-ins and for TypeScript files */
+  readonly loaders?: readonly Loader[];
   locate?(path: Path): Omit<Problem, 'message'>;
 }
 
@@ -24,17 +28,19 @@ export interface Source {
  * Checks a config and loads its policies. Each check works from the raw input, so that one mistake
  * does not hide another: the `InputError` lists them all.
  */
-export function planDeployment(input: unknown, { baseDir, locate }: Source): Deployment {
+export function planDeployment(input: unknown, source: Source): Deployment {
+  const { baseDir, locate } = source;
   const raw = recordIn(input);
   const mistakes = mistakesIn(configSchema, input);
   const { exemptNamespaces, exemptSystemNamespaces, exemptions } = configSchema.shape;
   const shared = validParts({ exemptNamespaces, exemptSystemNamespaces, exemptions }, raw);
   const functions = Object.entries(recordIn(raw.functions)).flatMap(([entry, value]) =>
-    planRawEntry(entry, recordIn(value), { baseDir, shared, mistakes }),
+    planRawEntry(entry, recordIn(value), { ...source, shared, mistakes }),
   );
   mistakes.push(
     ...functions.flatMap(mistakesOfFunction),
     ...nameClashes(functions),
+    ...mistakesOfBundles(functions),
     ...mistakesOfModes(raw, functions),
     ...mistakesOfStack(raw, baseDir),
   );
@@ -44,25 +50,20 @@ export function planDeployment(input: unknown, { baseDir, locate }: Source): Dep
   }
   const config = configSchema.parse(input);
   const clusters = Object.entries(config.clusters).map(([name, cluster]) => ({ name, ...cluster }));
-  return withAuditsPlanned({
-    name: config.name,
-    baseDir,
-    config,
-    functions,
-    clusters,
-    warnings: functions.flatMap(warningsOfFunction),
-  });
+  const deployment = { name: config.name, baseDir, config, functions, clusters, warnings: [] };
+  const complete = functions.map((planned) => withHeldPolicies(deployment, planned));
+  return { ...deployment, functions: complete, warnings: complete.flatMap(warningsOfFunction) };
 }
 
 function planRawEntry(
   entry: string,
   raw: Record<string, unknown>,
-  { baseDir, shared, mistakes }: { baseDir: string; shared: SharedConfig; mistakes: Mistake[] },
+  { baseDir, loaders, shared, mistakes }: Source & { shared: SharedConfig; mistakes: Mistake[] },
 ): PlannedFunction[] {
   const config = validParts(functionSchema.shape, raw);
   if (raw.use !== undefined && config.use === undefined) return [];
   try {
-    const loaded = loadDefinition(config.use ?? entry, baseDir);
+    const loaded = loadDefinition(config.use ?? entry, baseDir, loaders);
     const wrongParams = mistakesIn(strictly(loaded.definition.params), config.params ?? {}, [
       'functions',
       entry,

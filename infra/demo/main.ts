@@ -1,4 +1,4 @@
-// `npm start`: sends three Pods through the local gateway to the bundles of gatehouse.yaml.
+// `npm start`: sends three Pods through the local gateway to the functions of gatehouse.yaml.
 
 import { describeError } from '../../shared/errors/describe.ts';
 import { stringifyJson } from '../../shared/json/codec.ts';
@@ -34,7 +34,7 @@ try {
   const deployment = loadDeployment(DEFAULT_CONFIG_FILE);
   await withLocalStack(deployment, { onLog() {} }, async (stack) => {
     print(
-      `Built ${DEFAULT_CONFIG_FILE} into Lambda bundles, behind a gateway on https://${stack.host}`,
+      `Built ${DEFAULT_CONFIG_FILE} into Lambda artifacts, behind a gateway on https://${stack.host}`,
     );
     for (const { webhook, pod } of CALLS) {
       const { name } = chooseFunction(deployment.functions, webhook);

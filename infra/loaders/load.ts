@@ -3,21 +3,67 @@ import { createRequire } from 'node:module';
 import { isAbsolute, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { compileFunction } from 'node:vm';
+import { parseJson, stringifyJson } from '../../shared/json/codec.ts';
 import { isRecord } from '../../shared/json/values.ts';
 import type { Definition } from '../../shared/policy/define.ts';
+import { type DefinitionExport, definitionOf } from '../../shared/policy/loaded.ts';
 import { compile } from '../compiler/compile.ts';
 import { builtInModules, builtInNames } from './built-ins.ts';
+import type { Loader, Recipe } from './loader.ts';
 
-export interface LoadedDefinition {
+/** A recipe, and what comes of it. Past this point nothing asks which loader it came from. */
+export interface LoadedDefinition extends Recipe {
   readonly definition: Definition;
-  readonly module: string;
-  /** The module and what it imports, for `dev` to watch. */
   readonly sources: readonly string[];
 }
 
+const builtIn: Loader = (use) => {
+  const module = builtInModules().get(use);
+  return module ? { module } : undefined;
+};
+
+const ownModule: Loader = (use, baseDir) => {
+  if (!use.startsWith('.') && !isAbsolute(use)) return undefined;
+  const module = resolve(baseDir, use);
+  if (!existsSync(module)) throw new Error(`there is no file ${module}`);
+  return { module };
+};
+
+/** The first that gives a recipe is taken. */
+export const LOADERS: readonly Loader[] = [builtIn, ownModule];
+
 /** Loads what `use` names. It is synchronous because CDK constructors are. */
-export function loadDefinition(use: string, baseDir: string): LoadedDefinition {
-  const module = locate(use, baseDir);
+export function loadDefinition(use: string, baseDir: string, loaders = LOADERS): LoadedDefinition {
+  const recipe = recipeFor(use, baseDir, loaders);
+  const { exported, sources } = importNow(recipe.module);
+  const file = (name: string) => {
+    const content = recipe.files?.get(name);
+    if (!content) throw new Error(`${use} has no side file ${JSON.stringify(name)}`);
+    return content;
+  };
+  // Through JSON, as the function will get it.
+  const data = parseJson(stringifyJson(recipe.data));
+  const definition: unknown = definitionOf(exported as DefinitionExport, { data, file });
+  if (!isDefinition(definition)) {
+    throw new Error(
+      `${use} must \`export default\` the result of defineValidator, defineMutator or defineJob`,
+    );
+  }
+  return { ...recipe, definition, sources: [...sources, ...(recipe.sources ?? [])] };
+}
+
+function recipeFor(use: string, baseDir: string, loaders: readonly Loader[]): Recipe {
+  for (const loader of loaders) {
+    const recipe = loader(use, baseDir);
+    if (recipe) return recipe;
+  }
+  throw new Error(
+    `${JSON.stringify(use)} is not a built-in; set \`use\` to a path that starts with ./ or to one of ${builtInNames().join(', ')}`,
+  );
+}
+
+/** A TypeScript module's default export, and the files that went into it. */
+function importNow(module: string): { exported: unknown; sources: string[] } {
   const { code, sources } = compile({
     entryPoints: [module],
     format: 'cjs',
@@ -26,26 +72,7 @@ export function loadDefinition(use: string, baseDir: string): LoadedDefinition {
   const loaded: { exports: { default?: unknown } } = { exports: {} };
   const run = compileFunction(code, ['module', 'exports', 'require'], { filename: module });
   run(loaded, loaded.exports, createRequire(module));
-  const definition = loaded.exports.default;
-  if (!isDefinition(definition)) {
-    throw new Error(
-      `${use} must \`export default\` the result of defineValidator, defineMutator or defineJob`,
-    );
-  }
-  return { definition, module, sources };
-}
-
-function locate(use: string, baseDir: string): string {
-  if (use.startsWith('.') || isAbsolute(use)) {
-    const module = resolve(baseDir, use);
-    if (!existsSync(module)) throw new Error(`there is no file ${module}`);
-    return module;
-  }
-  const builtIn = builtInModules().get(use);
-  if (builtIn) return builtIn;
-  throw new Error(
-    `${JSON.stringify(use)} is not a built-in; set \`use\` to a path that starts with ./ or to one of ${builtInNames().join(', ')}`,
-  );
+  return { exported: loaded.exports.default, sources };
 }
 
 function isDefinition(value: unknown): value is Definition {

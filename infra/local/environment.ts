@@ -22,6 +22,7 @@ export function localFunction(built: BuiltFunction, secretStoreUrl: string): Loc
       AWS_EC2_METADATA_DISABLED: 'true',
       AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
       ...borrowed,
+      ...built.environment,
       AWS_ENDPOINT_URL_SECRETS_MANAGER: secretStoreUrl,
       [STORED_ACCOUNTS_VARIABLE]: 'true',
       [LAYER_VARIABLE]: runsHere(built.layer) ? built.layer?.dir : undefined,

@@ -1,4 +1,5 @@
 import { join, resolve } from 'node:path';
+import { callerSegment } from '../../shared/lambda/paths.ts';
 import { accountSecretName, callerSecretName } from '../../shared/secrets/layout.ts';
 import { buildDeployment } from '../artifacts/build.ts';
 import { chooseCluster, chooseFunction, type Deployment } from '../config/deployment.ts';
@@ -25,13 +26,18 @@ export interface LocalStack {
   readonly host: string;
   /** PEM */
   readonly ca: string;
-  /** Builds the bundles and switches to them. */
+  /** Builds the artifacts and switches to them. */
   deploy(deployment: Deployment): Promise<void>;
   /** What to install in a cluster, with this gateway's host, CA and token filled in. */
   release(cluster?: string): ClusterRelease;
-  /** Calls a webhook as that cluster's API server would. */
-  post(functionName: string, body: string, cluster?: string): Promise<HttpAnswer>;
-  /** One pass of a job's bundle. Rejects if the job fails. */
+  /** Calls a webhook as that cluster's API server would. `policies` narrows a bundle's. */
+  post(
+    functionName: string,
+    body: string,
+    cluster?: string,
+    policies?: readonly string[],
+  ): Promise<HttpAnswer>;
+  /** One pass of a job. Rejects if the job fails. */
   runJob(name: string, cluster?: string): Promise<void>;
   close(): Promise<void>;
 }
@@ -67,7 +73,7 @@ export async function startLocalStack(
         const owner = { deployment: next.name, cluster: cluster.name };
         callers.set(cluster.name, caller);
         secrets.set(callerSecretName(owner), async () => ({ token: caller.token }));
-        for (const { name } of next.functions) {
+        for (const { name } of built) {
           const place = { ...owner, function: name };
           secrets.set(accountSecretName(place), () => accountFor(place));
         }
@@ -86,10 +92,10 @@ export async function startLocalStack(
       const endpoint = { host, ca: authority.cert, token: callers.get(release.name)?.token };
       return { ...release, configurations: fillIn(release.configurations, endpoint) };
     },
-    post(functionName, body, cluster) {
+    post(functionName, body, cluster, policies) {
       const { name, auth } = clusterNamed(cluster);
       const { token, certificate } = callers.get(name) ?? {};
-      const url = `https://${host}/${functionName}/${name}${auth === 'path' ? `/${token}` : ''}`;
+      const url = `https://${host}/${functionName}/${callerSegment(name, policies)}${auth === 'path' ? `/${token}` : ''}`;
       const headers = auth === 'bearer' ? { authorization: `Bearer ${token}` } : {};
       return postJson(url, body, { ca: authority.cert, headers, ...certificate });
     },

@@ -6,22 +6,25 @@ import {
   ruleNameOf,
   type UnknownObject,
 } from '../../shared/kubernetes/resource.ts';
-import {
-  type Cluster,
-  type Deployment,
-  modeIn,
-  type PlannedFunction,
-  readsCluster,
-} from '../config/deployment.ts';
+import { type Cluster, type Deployment, modeIn } from '../config/deployment.ts';
+import { lambdasOf, ownersActiveIn } from '../config/lambdas.ts';
 import { ownerLabels } from './ownership.ts';
 
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
-/** The functions that sign in to this cluster. */
-export function readersOf(deployment: Deployment, cluster: Cluster): PlannedFunction[] {
-  return deployment.functions.filter(
-    (planned) => readsCluster(planned) && modeIn(cluster, planned) !== 'off',
-  );
+interface Reader {
+  readonly name: string;
+  readonly access: readonly Permission[];
+}
+
+/** The functions that sign in to this cluster, with what their policies that are on there read. */
+export function readersOf(deployment: Deployment, cluster: Cluster): Reader[] {
+  return lambdasOf(deployment).flatMap((lambda) => {
+    const access = ownersActiveIn(cluster, lambda).flatMap(
+      ({ bound }) => bound.declaration.access ?? [],
+    );
+    return access.length > 0 ? { name: lambda.name, access } : [];
+  });
 }
 
 /** What must be in a cluster before the webhooks: CRDs, then each function's identity and RBAC. */
@@ -35,7 +38,7 @@ export function prerequisitesOf(deployment: Deployment, cluster: Cluster): Kuber
   return [
     ...distinct.values(),
     ...(needsAccounts ? [namespaceOf(deployment.name)] : []),
-    ...readers.flatMap((planned) => identityAndRoles(deployment.name, cluster, planned)),
+    ...readers.flatMap((reader) => identityAndRoles(deployment.name, cluster, reader)),
   ];
 }
 
@@ -54,9 +57,8 @@ export function namespaceOf(deployment: string): KubernetesObject {
 function identityAndRoles(
   deployment: string,
   cluster: Cluster,
-  { name, bound }: PlannedFunction,
+  { name, access }: Reader,
 ): UnknownObject[] {
-  const access = bound.declaration.access ?? [];
   const group = eksGroup(deployment, name);
   const roles = (subject: Subject) =>
     [...new Set(access.map(({ namespace }) => namespace))].flatMap((namespace) =>

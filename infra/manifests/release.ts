@@ -2,6 +2,7 @@ import type { KubernetesObject } from '../../shared/kubernetes/resource.ts';
 import type { Exemption } from '../../shared/policy/exemptions.ts';
 import type { Cluster, Deployment } from '../config/deployment.ts';
 import { exemptionsOf } from '../config/expiry.ts';
+import { hasOwnLambda, servingLambdaOf } from '../config/lambdas.ts';
 import { prerequisitesOf, readersOf } from './prerequisites.ts';
 import type { WebhookConfiguration } from './webhook-configuration.ts';
 import { webhookConfigurations } from './webhooks.ts';
@@ -24,6 +25,8 @@ export interface Release {
   readonly name: string;
   readonly functions: readonly {
     name: string;
+    /** The Lambda that runs it, where that is a bundle's. */
+    servedBy?: string;
     exemptions: readonly Pick<Exemption, 'reason' | 'expires' | 'clusters'>[];
   }[];
   readonly clusters: readonly ClusterRelease[];
@@ -35,6 +38,7 @@ export function releaseOf(deployment: Deployment): Release {
     name: deployment.name,
     functions: deployment.functions.map((planned) => ({
       name: planned.name,
+      servedBy: hasOwnLambda(planned) ? undefined : servingLambdaOf(planned),
       exemptions: planned.type === 'job' ? [] : exemptionsOf(planned.bound),
     })),
     clusters: deployment.clusters.map((cluster) => clusterReleaseOf(deployment, cluster)),
@@ -50,7 +54,7 @@ export function clusterReleaseOf(deployment: Deployment, cluster: Cluster): Clus
     access,
     // A domain with a truststore turns away every caller that has no certificate.
     host: auth === 'mtls' || !domain?.truststoreFile ? domain?.name : undefined,
-    accounts: access.eks ? [] : readersOf(deployment, cluster).map((planned) => planned.name),
+    accounts: access.eks ? [] : readersOf(deployment, cluster).map((reader) => reader.name),
     prerequisites: prerequisitesOf(deployment, cluster),
     configurations: webhookConfigurations(deployment, cluster),
   };

@@ -3,9 +3,11 @@ import type {
   RuleWithOperations,
 } from 'kubernetes-types/admissionregistration/v1.js';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
+import { requirementsOf } from '../../shared/kubernetes/label-selector.ts';
+import { NAME_LABEL } from '../../shared/kubernetes/names.ts';
 import { ruleNameOf } from '../../shared/kubernetes/resource.ts';
 import { isSecret, LEFT_OUT_OF_WILDCARDS } from '../../shared/policy/scope.ts';
-import type { PlannedWebhook } from '../config/deployment.ts';
+import type { PlannedPolicy } from '../config/deployment.ts';
 
 /** The part of a webhook that decides, inside the API server, which requests are sent. */
 export interface RequestFilter {
@@ -15,13 +17,11 @@ export interface RequestFilter {
   readonly matchConditions?: MatchCondition[];
 }
 
-export function requestFilterOf({ bound, config }: PlannedWebhook): RequestFilter {
+export function requestFilterOf({ bound, config }: PlannedPolicy): RequestFilter {
   const { declaration, exemptNamespaces, sendSecrets } = bound;
   const targets = bound.targets.filter((target) => sendSecrets || !isSecret(target));
   const exempt = exemptNamespaces.length > 0 && {
-    matchExpressions: [
-      { key: 'kubernetes.io/metadata.name', operator: 'NotIn', values: [...exemptNamespaces] },
-    ],
+    matchExpressions: [{ key: NAME_LABEL, operator: 'NotIn', values: [...exemptNamespaces] }],
   };
   const matchConditions = [
     ...(targets.some(({ plural }) => plural === '*') ? [wildcardCondition(sendSecrets)] : []),
@@ -59,15 +59,7 @@ function wildcardCondition(sendSecrets: boolean): MatchCondition {
   return { name: 'gatehouse.dev/wildcard', expression: `!(${tests.join(' || ')})` };
 }
 
-/** As expressions, since two `matchLabels` with the same key could not be merged. */
 function allOf(selectors: readonly (LabelSelector | undefined)[]): LabelSelector {
-  const matchExpressions = selectors.flatMap((selector) => [
-    ...Object.entries(selector?.matchLabels ?? {}).map(([key, value]) => ({
-      key,
-      operator: 'In',
-      values: [value],
-    })),
-    ...(selector?.matchExpressions ?? []),
-  ]);
+  const matchExpressions = selectors.flatMap(requirementsOf);
   return matchExpressions.length > 0 ? { matchExpressions } : {};
 }

@@ -2,17 +2,12 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { MutatingWebhook } from 'kubernetes-types/admissionregistration/v1.js';
 import { apiVersionOf } from '../../shared/kubernetes/resource.ts';
-import { failurePolicyIn } from '../../shared/policy/bind.ts';
-import {
-  type Cluster,
-  type Deployment,
-  modeIn,
-  type PlannedWebhook,
-  webhooksOf,
-} from '../config/deployment.ts';
+import { callerSegment } from '../../shared/lambda/paths.ts';
+import type { Cluster, Deployment } from '../config/deployment.ts';
+import { lambdasOf, timeoutSecondsOf } from '../config/lambdas.ts';
 import { packagePath } from '../package-root.ts';
 import { CLUSTER_LABEL, ownerLabels } from './ownership.ts';
-import { requestFilterOf } from './rules.ts';
+import { type PlannedWebhook, webhooksOf } from './sharing.ts';
 import {
   CONFIGURATION_OF_TYPE,
   HOST_PLACEHOLDER,
@@ -33,39 +28,40 @@ export function webhookConfigurations(
     : packagePath('infra/manifests/amazon-roots.pem');
   // Decoding drops a byte-order mark, behind which the API server would find no certificate.
   const caBundle = Buffer.from(new TextDecoder().decode(readFileSync(caFile))).toString('base64');
-  const active = webhooksOf(deployment).filter((planned) => modeIn(cluster, planned) !== 'off');
   return Object.entries(CONFIGURATION_OF_TYPE)
     .map(([type, resource]) => ({
       apiVersion: apiVersionOf(resource),
       kind: resource.kind,
       metadata: { name, labels: { ...ownerLabels(name), [CLUSTER_LABEL]: cluster.name } },
-      webhooks: active
-        .filter(({ bound }) => bound.policy.type === type)
-        .map((planned) => webhookFor(planned, cluster, name, caBundle)),
+      webhooks: entriesFor(deployment, cluster, webhooksOf(deployment, cluster, type), caBundle),
     }))
     .filter(({ webhooks }) => webhooks.length > 0);
 }
 
 /** Every field that the API server would default is stated, so that any difference is drift. */
-function webhookFor(
-  planned: PlannedWebhook,
+function entriesFor(
+  deployment: Deployment,
   cluster: Cluster,
-  deployment: string,
+  webhooks: readonly PlannedWebhook[],
   caBundle: string,
-): MutatingWebhook {
-  const { name, bound } = planned;
+): MutatingWebhook[] {
+  const lambdas = lambdasOf(deployment);
   const token = cluster.auth === 'path' ? `/${TOKEN_PLACEHOLDER}` : '';
-  return {
-    name: webhookName(deployment, name),
-    admissionReviewVersions: ['v1'],
-    sideEffects: 'None',
-    failurePolicy: failurePolicyIn(modeIn(cluster, planned), bound),
-    timeoutSeconds: bound.timeoutSeconds,
-    matchPolicy: 'Equivalent',
-    ...(bound.policy.type === 'mutator' && {
-      reinvocationPolicy: bound.declaration.reinvocationPolicy ?? 'Never',
-    }),
-    ...requestFilterOf(planned),
-    clientConfig: { url: `https://${HOST_PLACEHOLDER}/${name}/${cluster.name}${token}`, caBundle },
-  };
+  return webhooks.map((webhook) => {
+    const { lambda, policies, failurePolicy, reinvocationPolicy, filter } = webhook;
+    const { owners = policies, bundle } = lambdas.find(({ name }) => name === lambda) ?? {};
+    const number = webhooks.filter((other) => other.lambda === lambda).indexOf(webhook) + 1;
+    const caller = callerSegment(cluster.name, bundle ? policies.map(({ name }) => name) : []);
+    return {
+      name: webhookName(deployment.name, number === 1 ? lambda : `${lambda}.${number}`),
+      admissionReviewVersions: ['v1'],
+      sideEffects: 'None',
+      failurePolicy,
+      timeoutSeconds: timeoutSecondsOf({ owners }),
+      matchPolicy: 'Equivalent',
+      ...(reinvocationPolicy && { reinvocationPolicy }),
+      ...filter,
+      clientConfig: { url: `https://${HOST_PLACEHOLDER}/${lambda}/${caller}${token}`, caBundle },
+    };
+  });
 }

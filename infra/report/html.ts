@@ -1,20 +1,20 @@
 import { createHash } from 'node:crypto';
-import { VERDICTS } from '../../shared/simulator/outcome.ts';
+import type { Result } from '../../shared/simulator/result.ts';
+import { VERDICTS } from '../../shared/simulator/result.ts';
 import type { Counts } from '../../shared/simulator/tally.ts';
 import { describeProblem } from '../problems.ts';
 import { markup, visible } from './escape.ts';
-import { SCRIPT, STYLE } from './html-assets.ts';
 import {
   describeObject,
   describeVerdict,
   type Format,
   type Heading,
-  type Judged,
   type Remark,
-  type Result,
+  type ReportedObject,
   remarksOf,
   type Summary,
-} from './judged.ts';
+} from './format.ts';
+import { SCRIPT, STYLE } from './html-assets.ts';
 
 const hashOf = (code: string) => `'sha256-${createHash('sha256').update(code).digest('base64')}'`;
 const oneLine = (text: string) => markup(visible(text));
@@ -34,13 +34,13 @@ export function htmlFormat(heading: Heading): Format {
 <body>
 <main>
 `,
-    add: (judged) => judged.results.map((result) => rowOf(judged, result, heading)).join(''),
+    add: (reported) => reported.results.map((result) => rowOf(reported, result, heading)).join(''),
     end: (summary) => `</main>\n${headerOf(summary, heading)}\n<script>${SCRIPT}</script>\n`,
   };
 }
 
-function rowOf(judged: Judged, result: Result, heading: Heading): string {
-  const { file, line, template } = judged;
+function rowOf(reported: ReportedObject, result: Result, heading: Heading): string {
+  const { file, line, template } = reported;
   const { function: name, verdict, changes = [] } = result;
   const place = [file && `${file}:${line}`, template].filter(Boolean).join(' · ');
   const remarks = [
@@ -49,7 +49,7 @@ function rowOf(judged: Judged, result: Result, heading: Heading): string {
   ];
   const hidden = isShownAtFirst(verdict, heading) ? '' : ' hidden';
   return `<article class="${verdict}" data-function="${name}"${hidden}>
-<b class="verdict">${describeVerdict(result)}</b> <h3>${oneLine(describeObject(judged))}</h3> <span class="function">${name}</span> <span class="place">${oneLine(place)}</span>
+<b class="verdict">${describeVerdict(result)}</b> <h3>${oneLine(describeObject(reported))}</h3> <span class="function">${name}</span> <span class="place">${oneLine(place)}</span>
 ${remarks.length > 0 ? `<ul>${remarks.map(itemOf).join('')}</ul>` : ''}</article>\n`;
 }
 

@@ -1,17 +1,18 @@
+import type { Result } from '../../shared/simulator/result.ts';
 import { json, jsonItems } from './escape.ts';
-import type { Format, Judged, Result } from './judged.ts';
+import type { Format, ReportedObject } from './format.ts';
 
 export function jsonFormat(): Format {
   const items = jsonItems();
   return {
     start: '{"results":[',
-    add: (judged) => items(judged.results.map((result) => entryOf(judged, result))),
+    add: (object) => items(object.results.map((result) => entryOf(object, result))),
     end: ({ problems }) => `\n]${problems.length > 0 ? `,"problems":${json(problems)}` : ''}}\n`,
   };
 }
 
 /** The keys up to `violations` are always there. The others come when they have a value. */
-function entryOf({ file, line, template, kind, namespace, name }: Judged, result: Result) {
+function entryOf({ file, line, template, kind, namespace, name }: ReportedObject, result: Result) {
   const { verdict, violations, warnings, changes, reason, was } = result;
   return {
     file: file ?? null,

@@ -1,3 +1,4 @@
+import type { Result } from '../../shared/simulator/result.ts';
 import { describeProblem, type Problem } from '../problems.ts';
 import { markup, visible } from './escape.ts';
 import {
@@ -5,10 +6,9 @@ import {
   describeVerdict,
   type Format,
   type Heading,
-  type Judged,
-  type Result,
+  type ReportedObject,
   remarksOf,
-} from './judged.ts';
+} from './format.ts';
 
 type Attributes = Record<string, string | number | undefined>;
 
@@ -16,21 +16,21 @@ type Attributes = Record<string, string | number | undefined>;
 export function junitFormat({ command }: Heading): Format {
   return {
     start: `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="gatehouse ${command}">\n`,
-    add: (judged) => (judged.results.length > 0 ? suiteOf(judged) : ''),
+    add: (reported) => (reported.results.length > 0 ? suiteOf(reported) : ''),
     end: ({ problems }) => `${problems.length > 0 ? suiteOfProblems(problems) : ''}</testsuites>\n`,
   };
 }
 
-function suiteOf(judged: Judged): string {
-  const { results } = judged;
+function suiteOf(reported: ReportedObject): string {
+  const { results } = reported;
   const count = (wanted: string) => results.filter(({ verdict }) => verdict === wanted).length;
   const counts = { tests: results.length, failures: count('deny'), skipped: count('skip') };
-  const cases = results.map((result) => caseOf(judged, result));
-  return suite({ name: describeObject(judged), ...counts, errors: 0 }, cases);
+  const cases = results.map((result) => caseOf(reported, result));
+  return suite({ name: describeObject(reported), ...counts, errors: 0 }, cases);
 }
 
-function caseOf(judged: Judged, result: Result): string {
-  const { file, line } = judged;
+function caseOf(reported: ReportedObject, result: Result): string {
+  const { file, line } = reported;
   const remarks = remarksOf(result);
   const message = remarks[0]?.text;
   const details = remarks
@@ -44,7 +44,7 @@ function caseOf(judged: Judged, result: Result): string {
     pass: output,
   }[result.verdict];
   const name = result.was ? `${result.function} (${describeVerdict(result)})` : result.function;
-  return element('testcase', { classname: describeObject(judged), name, file, line }, content);
+  return element('testcase', { classname: describeObject(reported), name, file, line }, content);
 }
 
 function suiteOfProblems(problems: readonly Problem[]): string {

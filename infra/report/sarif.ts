@@ -1,5 +1,6 @@
 import { isAbsolute, relative, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import type { Result } from '../../shared/simulator/result.ts';
 import { STANDARD_INPUT } from '../problems.ts';
 import { json, jsonItems, visible } from './escape.ts';
 import {
@@ -7,11 +8,10 @@ import {
   describeVerdict,
   type Format,
   type Heading,
-  type Judged,
-  type Result,
+  type ReportedObject,
   remarksOf,
   type Summary,
-} from './judged.ts';
+} from './format.ts';
 
 const SCHEMA =
   'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
@@ -24,14 +24,14 @@ export function sarifFormat(heading: Heading): Format {
     Boolean(was ?? unanswered) || verdict === 'deny' || verdict === 'warn';
   return {
     start: `{"$schema":"${SCHEMA}","version":"2.1.0","runs":[{"results":[`,
-    add: (judged) =>
-      items(judged.results.filter(isAlert).flatMap((result) => alertsOf(judged, result))),
+    add: (reported) =>
+      items(reported.results.filter(isAlert).flatMap((result) => alertsOf(reported, result))),
     end: (summary) => `\n],${json(restOfRun(summary, heading)).slice(1)}]}\n`,
   };
 }
 
-function alertsOf(judged: Judged, result: Result) {
-  const object = describeObject(judged);
+function alertsOf(reported: ReportedObject, result: Result) {
+  const object = describeObject(reported);
   const subject = result.was ? `${object} (${describeVerdict(result)})` : object;
   const remarks = remarksOf(result);
   return (remarks.length > 0 ? remarks : [{ text: 'passes' }]).map(({ text, line }) => ({
@@ -40,7 +40,7 @@ function alertsOf(judged: Judged, result: Result) {
     message: messageOf(`${subject}: ${text}`),
     locations: [
       {
-        physicalLocation: physicalLocation(judged.file, line ?? judged.line),
+        physicalLocation: physicalLocation(reported.file, line ?? reported.line),
         logicalLocations: [{ fullyQualifiedName: visible(object), kind: 'resource' }],
       },
     ],

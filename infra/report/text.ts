@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
-import { VERDICTS } from '../../shared/simulator/outcome.ts';
+import type { Result } from '../../shared/simulator/result.ts';
+import { VERDICTS } from '../../shared/simulator/result.ts';
 import type { Tally } from '../../shared/simulator/tally.ts';
 import { visible } from './escape.ts';
 import {
@@ -8,11 +9,10 @@ import {
   describeVerdict,
   type Format,
   type Heading,
-  type Judged,
   type Remark,
-  type Result,
+  type ReportedObject,
   remarksOf,
-} from './judged.ts';
+} from './format.ts';
 
 const COLOURS = { deny: 'red', warn: 'yellow', skip: 'cyan', pass: 'green' } as const;
 const COLUMNS = [...VERDICTS, 'changed'] as const;
@@ -30,12 +30,12 @@ export function textFormat(heading: Heading): Format {
 
   return {
     start: '',
-    add(judged) {
-      const { results } = judged;
-      if (listsAll) return results.map((result) => blockOf(judged, result)).join('');
+    add(reported) {
+      const { results } = reported;
+      if (listsAll) return results.map((result) => blockOf(reported, result)).join('');
       results.filter(({ verdict }) => verdict === 'skip').forEach(countSkip);
       const objections = results.filter(({ verdict }) => verdict === 'deny' || verdict === 'warn');
-      return objections.map((result) => blockOf(judged, result)).join('');
+      return objections.map((result) => blockOf(reported, result)).join('');
     },
     end({ tally, problems }) {
       const skipped = [...skips].map(([why, count]) => `skipped ${count} × ${visible(why)}`);
@@ -47,19 +47,19 @@ export function textFormat(heading: Heading): Format {
   };
 }
 
-function blockOf(judged: Judged, result: Result): string {
+function blockOf(reported: ReportedObject, result: Result): string {
   const verdict = styleText(COLOURS[result.verdict], describeVerdict(result));
-  const origin = judged.template ? `, from ${visible(judged.template)}` : '';
-  const object = styleText('bold', visible(describeObject(judged)));
+  const origin = reported.template ? `, from ${visible(reported.template)}` : '';
+  const object = styleText('bold', visible(describeObject(reported)));
   const changes = (result.changes ?? []).map((change) => ({ text: `changes it: ${change}` }));
-  const lines = [...remarksOf(result), ...changes].flatMap((remark) => linesOf(remark, judged));
+  const lines = [...remarksOf(result), ...changes].flatMap((remark) => linesOf(remark, reported));
   return `${[`${verdict}  ${result.function}  ${object}${origin}`, ...lines].join('\n')}\n\n`;
 }
 
 /** Every line starts with text of our own, so that a message cannot pose as another result. */
-function linesOf({ text, line, excerpt }: Remark, judged: Judged): string[] {
+function linesOf({ text, line, excerpt }: Remark, reported: ReportedObject): string[] {
   const [first, ...more] = text.split('\n').map(visible);
-  const place = judged.file ? `${visible(judged.file)}:${line ?? judged.line}:` : '-';
+  const place = reported.file ? `${visible(reported.file)}:${line ?? reported.line}:` : '-';
   return [
     `  ${place} ${first}`,
     ...more.map((rest) => `    | ${rest}`),

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import { Tally } from '../../shared/simulator/tally.ts';
 import { describeProblem, type Problem } from '../problems.ts';
+import type { Format, Heading, ReportEntry, Summary } from './format.ts';
 import { htmlFormat } from './html.ts';
 import { jsonFormat } from './json.ts';
-import type { Format, Heading, Judged, Summary } from './judged.ts';
 import { junitFormat } from './junit.ts';
 import { sarifFormat } from './sarif.ts';
 import { textFormat } from './text.ts';
@@ -20,9 +20,9 @@ export const FORMATS = {
 /** An outage can give every object a problem of its own. */
 const MAX_PROBLEMS_WITHOUT_FILE = 100;
 
-/** Writes each finding as it comes, no faster than the reader takes it. */
+/** Writes each entry as it comes, no faster than the reader takes it. */
 export async function writeReport(
-  findings: AsyncIterable<Judged | Problem>,
+  entries: AsyncIterable<ReportEntry>,
   format: Format,
   output: Writable,
 ): Promise<Summary> {
@@ -38,12 +38,12 @@ export async function writeReport(
     if (!hasRoom) await once(output, 'drain');
   }
 
-  for await (const finding of findings) {
-    if ('results' in finding) {
-      tally.add(finding.results);
-      await write(format.add(finding));
-    } else if (finding.file || problems.size < MAX_PROBLEMS_WITHOUT_FILE) {
-      problems.set(describeProblem(finding), finding);
+  for await (const entry of entries) {
+    if ('results' in entry) {
+      tally.add(entry.results);
+      await write(format.add(entry));
+    } else if (entry.file || problems.size < MAX_PROBLEMS_WITHOUT_FILE) {
+      problems.set(describeProblem(entry), entry);
     }
   }
   const summary = { tally, problems: [...problems.values()] };

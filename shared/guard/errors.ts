@@ -1,5 +1,6 @@
 import { describeViolation, type Violation } from '../policy/decision.ts';
 
+/** A violation, with the policy that found it. */
 export interface GuardViolation extends Pick<Violation, 'field' | 'message'> {
   /** The policy's key in `policies`. */
   readonly function: string;

@@ -1,18 +1,20 @@
 import { parseJson, stringifyJson } from '../json/codec.ts';
-import { copyJson, jsonEqual, ownValue } from '../json/values.ts';
+import { jsonEqual, ownValue } from '../json/values.ts';
 import { apiVersionOf, type KubernetesObject, type Resource } from '../kubernetes/resource.ts';
 import { Namespace } from '../kubernetes/resources.ts';
 import type { Log } from '../policy/context.ts';
 import type { Policy } from '../policy/define.ts';
-import { requestFor } from '../review/request-for.ts';
-import { type Creation, runMutators, runValidators } from '../simulator/chain.ts';
-import type { Setting } from '../simulator/hook.ts';
-import type { Outcome } from '../simulator/outcome.ts';
+import type { ClusterPolicy } from '../policy/deployed.ts';
+import { runMutators, runValidators } from '../simulator/admit.ts';
+import { simulatedRequest } from '../simulator/request.ts';
+import type { Result } from '../simulator/result.ts';
+import type { Simulator } from '../simulator/simulator.ts';
 import type { GuardClient } from './client.ts';
 import { type GuardViolation, TerminalError } from './errors.ts';
-import { type GuardedPolicy, hookFor } from './policies.ts';
+import { type GuardedPolicy, guardedPolicy } from './policies.ts';
 import { type AdmissionStatus, admittedCondition, sanitisedMessage } from './status.ts';
 
+/** What `createGuard` takes. */
 export interface GuardOptions<T extends KubernetesObject> {
   readonly resource: Resource<T>;
   /** By name. Mutators run in this order. */
@@ -22,7 +24,7 @@ export interface GuardOptions<T extends KubernetesObject> {
   /** An annotation whose value `disabled` turns validation off for an object. @default none */
   readonly bypassAnnotation?: string;
   /** What policies see in `place`, and exemptions in `clusters`. */
-  readonly place?: Setting['place'];
+  readonly place?: Simulator['place'];
   /** @default one line of JSON on standard error */
   readonly log?: Log;
 }
@@ -35,10 +37,12 @@ export interface GuardInput<T> {
   readonly applyChanges: boolean;
 }
 
+/** Tells the reconciler to stop here, and come back later. */
 export interface Requeue {
   readonly requeueAfterMs: number;
 }
 
+/** Admits the objects of one kind, inside a reconciler. */
 export interface Guard<T> {
   /** `undefined` means "go on". A `TerminalError` means "do not retry"; any other error, "retry". */
   ensureAdmitted(input: GuardInput<T>): Promise<Requeue | undefined>;
@@ -55,19 +59,22 @@ const AWAITING_OWNER = { requeueAfterMs: 5000 };
  * if (requeue) return requeue;
  */
 export function createGuard<T extends KubernetesObject>(options: GuardOptions<T>): Guard<T> {
-  const { resource, policies = {}, status = admittedCondition } = options;
-  const hooks = Object.entries(policies).map(([name, entry]) => hookFor(name, entry, resource));
-  const validates = hooks.some(({ bound }) => bound.policy.type === 'validator');
+  const { resource, status = admittedCondition } = options;
+  const policies = Object.entries(options.policies ?? {}).map(([name, entry]) =>
+    guardedPolicy(name, entry, resource),
+  );
+  const validates = policies.some(({ bound }) => bound.policy.type === 'validator');
   const statusOf = { ...resource, subresource: 'status' };
 
   async function ensureAdmitted(input: GuardInput<T>) {
     const { object, client, applyChanges } = input;
-    const { request, setting, log } = prepare(object, client, options);
-    const mutation = await runMutators(hooks, request, setting);
-    violationsIn(mutation.outcomes, log);
-    if (jsonEqual(mutation.object, request.object)) return validates ? validate(input) : undefined;
+    const { request, simulator, log } = prepare(object, client, policies, options);
+    const mutation = await runMutators(simulator, request);
+    violationsIn(mutation.results, log);
+    if (jsonEqual(mutation.request.object, request.object))
+      return validates ? validate(input) : undefined;
     for (const key of Object.keys(object)) Reflect.deleteProperty(object, key);
-    Object.assign(object, mutation.object);
+    Object.assign(object, mutation.request.object);
     if (!applyChanges) return AWAITING_OWNER;
     await write(resource, input);
     return AFTER_OWN_WRITE;
@@ -75,10 +82,10 @@ export function createGuard<T extends KubernetesObject>(options: GuardOptions<T>
 
   async function validate(input: GuardInput<T>) {
     const { object, client, applyChanges } = input;
-    const { request, setting, subject, log } = prepare(object, client, options);
+    const { request, simulator, subject, log } = prepare(object, client, policies, options);
     const bypassed = isBypassed(object, options.bypassAnnotation, log);
-    const outcomes = bypassed ? [] : await runValidators(hooks, request, setting);
-    const violations = violationsIn(outcomes, log);
+    const results = bypassed ? [] : await runValidators(simulator, request);
+    const violations = violationsIn(results, log);
     if (violations.length === 0) {
       const hadError = status.hasError(object);
       status.clear(object);
@@ -107,19 +114,21 @@ async function write<T extends KubernetesObject>(
 function prepare<T extends KubernetesObject>(
   stored: T,
   client: GuardClient,
+  policies: readonly ClusterPolicy[],
   { resource, place, log: record = logToStderr }: GuardOptions<T>,
 ) {
   // The client library turns metadata into a class with dates, even that of a custom resource.
   const metadata = parseJson(stringifyJson(stored.metadata)) as T['metadata'];
   // The items of a list come without their type.
-  const object = copyJson({ ...stored, ...typeOf(resource), metadata });
-  const request: Creation = { ...requestFor(object, { resources: [resource] }), object };
-  const { namespace, name } = object.metadata;
+  const object = { ...stored, ...typeOf(resource), metadata };
+  const request = simulatedRequest(object, { resources: [resource] });
+  const { namespace, name } = metadata;
   const subject = `${resource.kind} ${namespace ? `${namespace}/` : ''}${name}`;
   const log: Log = (message, fields) => record(message, { object: subject, ...fields });
   const reader = 'get' in client ? client : undefined;
-  const setting: Setting = {
+  const simulator: Simulator = {
     place: place ?? { deployment: 'guard', cluster: 'default' },
+    policies,
     log,
     requesterUnknown: true,
     connect: reader && (() => reader),
@@ -128,7 +137,7 @@ function prepare<T extends KubernetesObject>(
       return found && (found.metadata.labels ?? {});
     },
   };
-  return { request, setting, subject, log };
+  return { request, simulator, subject, log };
 }
 
 function typeOf(resource: Resource) {
@@ -136,17 +145,17 @@ function typeOf(resource: Resource) {
 }
 
 /** Logs what does not block, and throws if a policy that fails closed gave no answer. */
-function violationsIn(outcomes: readonly Outcome[], log: Log): GuardViolation[] {
-  const failed = outcomes.find(({ failsClosed }) => failsClosed);
+function violationsIn(results: readonly Result[], log: Log): GuardViolation[] {
+  const failed = results.find(({ failsClosed }) => failsClosed);
   if (failed) {
     const cause = failed.reason ?? failed.violations[0]?.message;
     throw new Error(`${failed.function} could not judge the object: ${cause}`);
   }
-  for (const { function: name, verdict, violations, warnings, reason } of outcomes) {
+  for (const { function: name, verdict, violations, warnings, reason } of results) {
     if (verdict === 'warn') log('warning', { function: name, violations, warnings });
     if (verdict === 'skip') log('skipped', { function: name, reason });
   }
-  return outcomes
+  return results
     .filter(({ verdict }) => verdict === 'deny')
     .flatMap(({ function: name, violations }) =>
       violations.map((violation) => ({ function: name, ...violation })),

@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import { isSameKind, type Resource } from '../kubernetes/resource.ts';
 import { bindPolicy, type Mode, type PolicySettings } from '../policy/bind.ts';
 import type { Policy } from '../policy/define.ts';
-import { creationTargets, type Filter, type Hook } from '../simulator/hook.ts';
+import { type ClusterPolicy, creationTargets, type Filter } from '../policy/deployed.ts';
 
 /** A policy with the settings that its entry in `gatehouse.yaml` would have. */
 export interface GuardedPolicy extends Omit<PolicySettings, 'ratchet' | 'sendSecrets'>, Filter {
@@ -12,7 +12,11 @@ export interface GuardedPolicy extends Omit<PolicySettings, 'ratchet' | 'sendSec
 }
 
 /** Throws on a policy that could never apply, which would leave the controller unguarded. */
-export function hookFor(name: string, entry: Policy | GuardedPolicy, resource: Resource): Hook {
+export function guardedPolicy(
+  name: string,
+  entry: Policy | GuardedPolicy,
+  resource: Resource,
+): ClusterPolicy {
   const settings: GuardedPolicy = 'use' in entry ? entry : { use: entry };
   const { use: policy, mode = 'enforce', params = {} } = settings;
   const checked = z.safeParse(policy.params, params, { error: z.locales.en().localeError });

@@ -51,6 +51,15 @@ export function matchesSelector(
   );
 }
 
+/** A selector as expressions alone. Unlike `matchLabels`, those of two selectors can be joined. */
+export function requirementsOf(selector: LabelSelector | undefined): LabelSelectorRequirement[] {
+  const labels = Object.entries(selector?.matchLabels ?? {});
+  return [
+    ...labels.map(([key, value]) => ({ key, operator: 'In', values: [value] })),
+    ...(selector?.matchExpressions ?? []),
+  ];
+}
+
 function holds({ operator, values }: LabelSelectorRequirement, value: string | undefined): boolean {
   switch (operator) {
     case 'Exists':

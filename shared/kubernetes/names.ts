@@ -23,3 +23,6 @@ export function isQualifiedName(text: string): boolean {
 export function isLabelValue(text: string): boolean {
   return text === '' || NAME_PART.test(text);
 }
+
+/** The one label that every namespace is known to have. */
+export const NAME_LABEL = 'kubernetes.io/metadata.name';

@@ -3,39 +3,35 @@ import { Hono } from 'hono/tiny';
 import { type Authenticate, authenticatorFor } from '../callers/authenticate.ts';
 import { describeError } from '../errors/describe.ts';
 import type { Place } from '../naming/place.ts';
-import { MAX_DEADLINE_SHARE } from '../policy/bind.ts';
-import type { Decision } from '../policy/decision.ts';
+import { AUTHENTICATION_SHARE, functionLimitMs } from '../policy/time-limits.ts';
 import { type AdmissionRequest, decodeReview, MAX_REVIEW_BYTES } from '../review/request.ts';
 import { failureStatus, Refusal } from '../review/status.ts';
 import type { ReadSecret } from '../secrets/store.ts';
 import { reviewLine, type WriteLine } from '../telemetry/log.ts';
 import { type Counter, metricFields, UNKNOWN_CLUSTER } from '../telemetry/metrics.ts';
 import { type GatewayEvent, type LambdaEnv, reply } from './adapter.ts';
-import { encodeAnswer } from './answer.ts';
-import {
-  FALLBACK_FUNCTION,
-  type FunctionSettings,
-  PROBE_HEADER,
-  type ProbeAnswer,
-} from './settings.ts';
+import { type CallResult, encodeAnswer } from './answer.ts';
+import { parseCallerSegment } from './paths.ts';
+import { type FunctionSettings, PROBE_HEADER, type ProbeAnswer } from './settings.ts';
 
 export interface Call {
   readonly place: Place;
-  /** The function that the URL names, which differs from `place` only in the fallback. */
+  /** What the path begins with: the function's name, or that of a policy that it holds. */
   readonly calledFunction: string;
-  /** What authentication has left of the deadline. */
-  readonly remainingMs: number;
+  /** Those that the path of a bundle's webhook names. */
+  readonly policies: readonly string[];
+  /** The `performance.now()` by which the answer is due. */
+  readonly endsAt: number;
 }
 
 export interface AppOptions {
   readonly settings: FunctionSettings;
-  readonly deadlineMs: number;
   readonly readSecret: ReadSecret;
   readonly write: WriteLine;
-  judge(request: AdmissionRequest, call: Call): Promise<Decision>;
+  /** How long a call to this name may take; `undefined` if the function does not serve it. */
+  limitMs(calledFunction: string): number | undefined;
+  judge(request: AdmissionRequest, call: Call): Promise<CallResult>;
   probe(wanted: string, call: Call): Promise<ProbeAnswer>;
-  /** Counts every review as this, in place of its verdict. */
-  readonly counter?: Counter;
 }
 
 const PATH_SHAPE = '/<function>/<cluster>/<token>';
@@ -45,39 +41,37 @@ export function createApp(options: AppOptions): Hono<LambdaEnv> {
   const { settings, write } = options;
   const authenticators = createAuthenticators(options);
   // Paths hold tokens, so only a configured name is ever logged.
-  const placeOf = (cluster = '') => ({
+  const placeOf = (cluster: string) => ({
     deployment: settings.deployment,
     function: settings.function,
     cluster: authenticators.has(cluster) ? cluster : UNKNOWN_CLUSTER,
   });
 
   return new Hono<LambdaEnv>()
-    .post('/:function/:cluster/:token?', async (c) => {
+    .post('/:function/:caller/:token?', async (c) => {
       const started = performance.now();
-      const { function: calledFunction, cluster } = c.req.param();
-      if (![calledFunction, FALLBACK_FUNCTION].includes(settings.function)) return c.notFound();
+      const { function: calledFunction, caller } = c.req.param();
+      const { cluster, policies } = parseCallerSegment(caller);
+      const limitMs = options.limitMs(calledFunction);
+      if (limitMs === undefined) return c.notFound();
       if (c.env.requestContext.http.method !== 'POST') {
         throw new Refusal(405, 'the method must be POST');
       }
-      const deadlineMs = Math.min(options.deadlineMs, patienceOf(c.env));
+      const deadlineMs = Math.min(limitMs, patienceOf(c.env));
       await requireCaller(c, authenticators.get(cluster), deadlineMs);
       const place = placeOf(cluster);
-      const call = {
-        place,
-        calledFunction,
-        remainingMs: deadlineMs - (performance.now() - started),
-      };
+      const call = { place, calledFunction, policies, endsAt: started + deadlineMs };
       const probe = c.env.headers?.[PROBE_HEADER];
       if (probe) return reply(200, await options.probe(probe, call));
 
       const review = decodeReview(bodyOf(c.env));
-      const decision = await options.judge(review.request, call);
-      const answer = reply(200, encodeAnswer(review, decision));
-      const { mode } = settings.clusters[cluster] ?? {};
+      const result = await options.judge(review.request, call);
+      const answer = reply(200, encodeAnswer(review, result));
       const durationMs = performance.now() - started;
-      write(
-        reviewLine(place, review.request, decision, { mode, durationMs, counter: options.counter }),
-      );
+      for (const decision of result.decisions) {
+        const source = { ...place, function: decision.policy, bundle: settings.bundle };
+        write(reviewLine(source, review.request, { durationMs, ...decision }));
+      }
       return answer;
     })
     .notFound(() => {
@@ -88,7 +82,7 @@ export function createApp(options: AppOptions): Hono<LambdaEnv> {
         error instanceof Refusal ? error : new Refusal(500, 'the function failed; see its log');
       write({
         event: 'refused',
-        ...placeOf(c.req.path.split('/')[2]),
+        ...placeOf(parseCallerSegment(c.req.path.split('/')[2]).cluster),
         status: code,
         error: describeError(error, { stack: code === 500 }),
         ...metricFields(counterFor(code)),
@@ -127,8 +121,7 @@ async function requireCaller(
     authorization: c.env.headers?.authorization,
     clientCertificate: c.env.requestContext.authentication?.clientCert?.clientCertPem,
   };
-  // Half, so that a slow store leaves the policy time to run.
-  const known = await authenticate?.(presented, Math.ceil(deadlineMs / 2)).catch(
+  const known = await authenticate?.(presented, Math.ceil(deadlineMs * AUTHENTICATION_SHARE)).catch(
     (cause: unknown) => {
       const message =
         'the caller cannot be checked, because its token cannot be read from Secrets Manager';
@@ -143,7 +136,7 @@ async function requireCaller(
 /** The API server says how long it will wait, which is less when its webhook is out of date. */
 function patienceOf({ rawQueryString = '' }: GatewayEvent): number {
   const [, seconds] = /^timeout=([1-9]\d*)s$/.exec(rawQueryString) ?? [];
-  return seconds ? Number(seconds) * 1000 * MAX_DEADLINE_SHARE : Infinity;
+  return seconds ? functionLimitMs(Number(seconds)) : Infinity;
 }
 
 function bodyOf({ body = '', headers, isBase64Encoded }: GatewayEvent): string {

@@ -1,25 +1,31 @@
 import { isDnsLabel } from '../kubernetes/names.ts';
 import { decide } from '../policy/decision.ts';
+import { DEFAULT_TIMEOUT_SECONDS, policyLimitMs } from '../policy/time-limits.ts';
 import { lambdaHandler } from './adapter.ts';
-import { createApp } from './app.ts';
+import type { PolicyDecision } from './answer.ts';
+import { type Call, createApp } from './app.ts';
 import type { Services } from './services.ts';
-import { FALLBACK_TIMEOUT_SECONDS, type FunctionSettings } from './settings.ts';
+import type { FunctionSettings, HeldCode } from './settings.ts';
 
 /** Takes what no route matches, so that a webhook that outlives its function blocks nothing. */
-export function fallbackHandler(settings: FunctionSettings, services: Services) {
+export function fallbackHandler(_held: HeldCode, settings: FunctionSettings, services: Services) {
   return lambdaHandler(
     createApp({
       ...services,
       settings,
-      deadlineMs: FALLBACK_TIMEOUT_SECONDS * 500,
-      counter: 'StaleWebhookCalls',
-      async judge(_request, { place, calledFunction }) {
-        const name = isDnsLabel(calledFunction) ? calledFunction : 'this function';
-        const reason = `${name} is no longer deployed`;
-        const remedy = `run \`gatehouse install --cluster ${place.cluster}\` to remove its webhook`;
-        return decide('skip', { reason, warnings: [`${reason}; ${remedy}`] });
+      limitMs: () => policyLimitMs(DEFAULT_TIMEOUT_SECONDS),
+      async judge(_request, call) {
+        return { decisions: [allowStale(call.calledFunction, 'deployed', call)], patch: [] };
       },
       probe: async () => ({ function: settings.function }),
     }),
   );
+}
+
+/** Allows, with a warning, what a webhook asks of a function or a policy that is gone. */
+export function allowStale(name: string, where: string, { place }: Call): PolicyDecision {
+  const reason = `${isDnsLabel(name) ? name : 'this function'} is no longer ${where}`;
+  const remedy = `run \`gatehouse install --cluster ${place.cluster}\` to remove its webhook`;
+  const decision = decide('skip', { reason, warnings: [`${reason}; ${remedy}`] });
+  return { ...decision, policy: place.function, counter: 'StaleWebhookCalls' };
 }

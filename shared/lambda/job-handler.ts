@@ -1,10 +1,10 @@
 import { describeError } from '../errors/describe.ts';
 import { ownValue } from '../json/values.ts';
-import { type BoundJob, runJob } from '../policy/run-job.ts';
+import { runJob } from '../policy/run-job.ts';
 import { authorLog } from '../telemetry/log.ts';
 import { METRIC_NAMESPACE, metricFields } from '../telemetry/metrics.ts';
 import type { Services } from './services.ts';
-import type { FunctionSettings } from './settings.ts';
+import type { FunctionSettings, HeldCode } from './settings.ts';
 
 /** What a job's schedule sends. */
 export interface JobEvent {
@@ -13,18 +13,22 @@ export interface JobEvent {
 
 /** The Lambda handler of one scheduled job. It makes one pass over one cluster. */
 export function jobHandler(
-  bound: BoundJob,
+  { job }: HeldCode,
   settings: FunctionSettings,
-  { transportFor, write }: Required<Services>,
+  { transportFor, write, watchdog }: Services,
 ) {
+  if (!job || !transportFor) throw new Error(`${settings.function} was not built as a job`);
   return async ({ cluster }: JobEvent): Promise<void> => {
-    if (!ownValue(settings.clusters, cluster)) throw new Error('the event names no known cluster');
+    const mode = ownValue(job.modes, cluster);
+    if (!mode) throw new Error('the event names no known cluster');
     const place = { deployment: settings.deployment, function: settings.function, cluster };
+    if (mode === 'off') return write({ event: 'job', ...place, skipped: 'the mode is off' });
     const started = Date.now();
     const line = () => ({ event: 'job', ...place, durationMs: Date.now() - started });
     try {
-      await runJob(bound, {
+      await runJob(job.bound, {
         place,
+        watchdog,
         transport: transportFor(cluster),
         log: authorLog(write, place),
         measure: (counts) => write({ event: 'metrics', ...place, ...countFields(counts) }),

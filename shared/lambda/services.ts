@@ -1,4 +1,5 @@
 import type { Transport } from '../cluster/transport.ts';
+import type { Watchdog } from '../policy/watchdog.ts';
 import { type ReadSecret, secretsManagerReader } from '../secrets/store.ts';
 import { type WriteLine, writeToStdout } from '../telemetry/log.ts';
 
@@ -6,8 +7,10 @@ import { type WriteLine, writeToStdout } from '../telemetry/log.ts';
 export interface Services {
   readonly readSecret: ReadSecret;
   readonly write: WriteLine;
-  /** By cluster name. Absent, with the code behind it, from bundles that declare no `access`. */
+  /** By cluster name. Absent, with the code behind it, where nothing declares `access`. */
   readonly transportFor?: (cluster: string) => Transport;
+  /** Absent where every policy is `bounded`. */
+  readonly watchdog?: Watchdog;
 }
 
 export function lambdaServices(): Services {

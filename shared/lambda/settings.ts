@@ -1,23 +1,31 @@
 import type { CallerAuth } from '../callers/authenticate.ts';
 import type { Mode } from '../policy/bind.ts';
+import type { DeployedPolicy } from '../policy/deployed.ts';
+import type { BoundJob } from '../policy/run-job.ts';
 
 export interface ClusterSettings {
   readonly auth: CallerAuth;
-  readonly mode: Mode;
   /** The EKS cluster to sign in to. Without it the function uses its stored account. */
   readonly eks?: string;
 }
 
-/** What a bundle knows of its deployment. It is baked in, and holds no secret. */
+/** What a function knows of its deployment. It is baked into the artifact, and holds no secret. */
 export interface FunctionSettings {
   readonly deployment: string;
   readonly function: string;
   readonly clusters: Readonly<Record<string, ClusterSettings>>;
+  /** The bundle whose validator or mutator this is, if any. */
+  readonly bundle?: string;
+}
+
+/** The code that a function holds: its policies, and the job that it runs, if it is one. */
+export interface HeldCode {
+  readonly policies: readonly DeployedPolicy[];
+  readonly job?: { readonly bound: BoundJob } & Pick<DeployedPolicy, 'modes'>;
 }
 
 /** Answers for removed functions. No configured function can have this name. */
 export const FALLBACK_FUNCTION = '_fallback';
-export const FALLBACK_TIMEOUT_SECONDS = 10;
 
 /** Asks a function about itself. An API server cannot send it, so it bypasses no policy. */
 export const PROBE_HEADER = 'x-gatehouse-probe';

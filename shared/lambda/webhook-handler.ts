@@ -1,37 +1,87 @@
 import { findAccessProblems } from '../cluster/access-check.ts';
 import { createClusterClient } from '../cluster/client.ts';
-import type { BoundPolicy } from '../policy/bind.ts';
+import { type ClusterPolicy, inCluster } from '../policy/deployed.ts';
 import { runPolicy } from '../policy/run-policy.ts';
+import { functionLimitMs } from '../policy/time-limits.ts';
+import type { AdmissionRequest } from '../review/request.ts';
 import { authorLog } from '../telemetry/log.ts';
 import { lambdaHandler } from './adapter.ts';
-import { createApp } from './app.ts';
+import type { PolicyDecision } from './answer.ts';
+import { type Call, createApp } from './app.ts';
+import { judgeTogether } from './bundle.ts';
+import { allowStale } from './fallback-handler.ts';
 import type { Services } from './services.ts';
-import type { FunctionSettings } from './settings.ts';
+import type { FunctionSettings, HeldCode } from './settings.ts';
 
-/** The Lambda handler of one validator or mutator. */
-export function webhookHandler(bound: BoundPolicy, settings: FunctionSettings, services: Services) {
-  const access = bound.declaration.access ?? [];
+/** The Lambda handler of validators or mutators. Each has its own path, and a bundle one more. */
+export function webhookHandler(held: HeldCode, settings: FunctionSettings, services: Services) {
+  const { transportFor, watchdog, write } = services;
+  const byName = new Map(held.policies.map((policy) => [policy.name, policy]));
+  const longestTimeout = Math.max(...held.policies.map(({ bound }) => bound.timeoutSeconds));
+
+  /** Those of the policies that a call is for which this function holds. */
+  function policiesOf({ calledFunction, policies, place }: Call): ClusterPolicy[] {
+    const listed = policies.length > 0 ? policies : [...byName.keys()];
+    const names = byName.has(calledFunction) ? [calledFunction] : listed;
+    return names
+      .flatMap((name) => byName.get(name) ?? [])
+      .map((one) => inCluster(one, place.cluster));
+  }
+
+  async function run(
+    { name, bound, mode }: ClusterPolicy,
+    request: AdmissionRequest,
+    call: Call,
+    sharedUntil?: number,
+  ): Promise<PolicyDecision> {
+    const place = { ...call.place, function: name };
+    const { access } = bound.declaration;
+    const transport = access && transportFor?.(place.cluster);
+    const decision = await runPolicy(bound, request, {
+      place,
+      mode,
+      deadlineMs: call.endsAt - performance.now(),
+      sharedUntil,
+      watchdog,
+      log: authorLog(write, { uid: request.uid, ...place }),
+      connect: transport && ((signal) => createClusterClient(transport, signal, access)),
+    });
+    return { ...decision, policy: name, mode };
+  }
+
   return lambdaHandler(
     createApp({
       ...services,
       settings,
-      deadlineMs: bound.deadlineMs,
-      judge(request, { place, remainingMs }) {
-        const transport = services.transportFor?.(place.cluster);
-        return runPolicy(bound, request, {
-          place,
-          mode: settings.clusters[place.cluster]?.mode,
-          deadlineMs: remainingMs,
-          log: authorLog(services.write, { uid: request.uid, ...place }),
-          connect: transport && ((signal) => createClusterClient(transport, signal, access)),
-        });
+      limitMs: (name) =>
+        name === settings.function && settings.bundle
+          ? functionLimitMs(longestTimeout)
+          : byName.get(name)?.bound.deadlineMs,
+      async judge(request, call) {
+        const policies = policiesOf(call);
+        const [own] = byName.has(call.calledFunction) ? policies : [];
+        if (own) {
+          const decision = await run(own, request, call);
+          return { decisions: [decision], patch: decision.patch };
+        }
+        const sharedUntil = policies.length > 1 ? call.endsAt : undefined;
+        const { decisions, patch } = await judgeTogether(policies, request, (policy, copy) =>
+          run(policy, copy, call, sharedUntil),
+        );
+        const gone = call.policies.filter((name) => !byName.has(name));
+        const stale = gone.map((name) => allowStale(name, `in ${settings.function}`, call));
+        return { decisions: [...decisions, ...stale], patch, namesPolicies: true };
       },
-      async probe(wanted, { place, remainingMs }) {
-        const transport = wanted === 'access' ? services.transportFor?.(place.cluster) : undefined;
-        const signal = AbortSignal.timeout(Math.ceil(remainingMs));
+      async probe(wanted, call) {
+        const policies = policiesOf(call);
+        const active = policies.filter(({ mode }) => mode !== 'off');
+        const access = active.flatMap(({ bound }) => bound.declaration.access ?? []);
+        const reads = wanted === 'access' && access.length > 0;
+        const transport = reads ? transportFor?.(call.place.cluster) : undefined;
+        const signal = AbortSignal.timeout(Math.max(0, Math.ceil(call.endsAt - performance.now())));
         return {
-          function: place.function,
-          mode: settings.clusters[place.cluster]?.mode,
+          function: call.calledFunction,
+          mode: policies.length === 1 ? policies[0]?.mode : undefined,
           accessProblems: transport && (await findAccessProblems(transport, access, signal)),
         };
       },

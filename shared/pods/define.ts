@@ -76,7 +76,8 @@ export function definePodMutator<S extends Schema = NoParams>(
       // Editing a template that this update leaves alone would restart the workload.
       if (jsonEqual(template, stored)) return;
       const edited = await editedCopy(template, (draft) => edit(viewOf(draft, prefix)));
-      // A Job's template is frozen. Only what a manifest applied again has cleared may be put back.
+      // A stored Job's template cannot change. Applying its manifest again may clear a field that a
+      // mutator filled in, so an edit is kept only if it restores what is stored.
       if (stored && object.kind === 'Job' && !onlyAddsFields(edited, stored)) return;
       if (onlyAddsFields(template, edited)) Object.assign(template, edited);
     },
@@ -96,7 +97,10 @@ function withUpdates(workload: Resource<PodOrWorkload>): Resource<PodOrWorkload>
   return { ...workload, operations: ['CREATE', 'UPDATE'] };
 }
 
-/** The rest of a running Pod is frozen, so it is a copy: there to read, and edited in vain. */
+/**
+ * A view in which only the containers that `kubectl debug` adds can be edited. The API server
+ * refuses any other change to a running Pod, so the rest is a copy, and edits to it are dropped.
+ */
 function newDebugContainers({ metadata, spec }: PodTemplate, stored?: PodTemplate): PodView {
   const present = new Set(stored?.spec?.ephemeralContainers?.map(({ name }) => name));
   const live = viewOf({ spec });

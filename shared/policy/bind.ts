@@ -3,6 +3,7 @@ import type { Operation, Resource } from '../kubernetes/resource.ts';
 import type { FailurePolicy, PolicyDeclaration } from './declaration.ts';
 import type { Policy } from './define.ts';
 import type { Exemption } from './exemptions.ts';
+import { DEFAULT_TIMEOUT_SECONDS, policyLimitMs } from './time-limits.ts';
 
 export const MODES = ['enforce', 'warn', 'audit', 'off'] as const;
 export type Mode = (typeof MODES)[number];
@@ -10,10 +11,7 @@ export type Mode = (typeof MODES)[number];
 /** Nodes register and renew their leases here. Blocking either stops a cluster from recovering. */
 export const SYSTEM_NAMESPACES = ['kube-system', 'kube-node-lease'];
 
-/** Of a webhook's timeout. The gateway gives up at nine tenths. */
-export const MAX_DEADLINE_SHARE = 0.8;
-
-/** What the config says about one policy. It is plain JSON, baked into the bundle. */
+/** What the config says about one policy. It is plain JSON, baked into the artifact. */
 export interface PolicySettings {
   readonly params?: unknown;
   readonly failurePolicy?: FailurePolicy;
@@ -37,7 +35,8 @@ export interface BoundPolicy extends Required<PolicySettings> {
 export function bindPolicy(policy: Policy, settings: PolicySettings = {}): BoundPolicy {
   const params = z.parse(policy.params, settings.params ?? {});
   const declaration = policy.declare(params);
-  const timeoutSeconds = settings.timeoutSeconds ?? declaration.timeoutSeconds ?? 10;
+  const timeoutSeconds =
+    settings.timeoutSeconds ?? declaration.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
   return {
     policy,
     params,
@@ -49,8 +48,7 @@ export function bindPolicy(policy: Policy, settings: PolicySettings = {}): Bound
     })),
     failurePolicy: settings.failurePolicy ?? declaration.failurePolicy ?? 'Fail',
     timeoutSeconds,
-    deadlineMs:
-      timeoutSeconds * 1000 * Math.min(declaration.deadlineShare ?? 0.5, MAX_DEADLINE_SHARE),
+    deadlineMs: policyLimitMs(timeoutSeconds, declaration.deadlineShare),
     exemptNamespaces: declaration.includeExemptNamespaces
       ? []
       : (settings.exemptNamespaces ?? SYSTEM_NAMESPACES),

@@ -1,8 +1,12 @@
 import type { ClusterReader, ClusterWriter } from '../cluster/client.ts';
+import type { Transport } from '../cluster/transport.ts';
 import type { Place } from '../naming/place.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import type { StatusCode } from '../review/status.ts';
+import type { ClusterPolicy } from './deployed.ts';
+import type { Watchdog } from './watchdog.ts';
 
+/** Writes one line, with `fields` as JSON. */
 export type Log = (message: string, fields?: Record<string, unknown>) => void;
 
 interface RunContext<Params> {
@@ -15,6 +19,7 @@ interface RunContext<Params> {
   readonly log: Log;
 }
 
+/** What a mutator is given. */
 export interface MutateContext<T, Params> extends RunContext<Params> {
   /** For a mutator, a draft to edit in place. On DELETE, the object that is being deleted. */
   readonly object: T;
@@ -31,11 +36,26 @@ export interface MutateContext<T, Params> extends RunContext<Params> {
   warn(message: string): void;
 }
 
+/** What a validator is given. */
 export interface ValidateContext<T, Params> extends MutateContext<T, Params> {
   /** Records a violation and returns, so that one denial can list them all. */
   deny(field: string, message: string, options?: { code: StatusCode }): void;
 }
 
+/** What a job is given, for one pass over one cluster. */
 export interface JobContext<Params> extends RunContext<Params> {
   readonly cluster: ClusterWriter;
+}
+
+/** What a job is given that judges by the deployment's policies. */
+export interface JudgingJobContext<Params> extends JobContext<Params> {
+  /** Those that its function holds, with their modes in this cluster. */
+  readonly policies: readonly ClusterPolicy[];
+  /** The names of those that it asked for, and that need an IAM role or a layer of their own. */
+  readonly leftOut: readonly string[];
+  /** Through which those policies read the cluster, each within its own `access`. */
+  readonly transport: Transport;
+  readonly watchdog?: Watchdog;
+  /** Publishes counts as metrics of this cluster. */
+  measure(counts: Readonly<Record<string, number>>): void;
 }

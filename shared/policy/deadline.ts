@@ -1,64 +1,106 @@
 import { createContext, isContext, Script } from 'node:vm';
-import { onDemand } from '../json/on-demand.ts';
+import { SHARE_AMONG_POLICIES } from './time-limits.ts';
+import type { Watchdog } from './watchdog.ts';
 
 export class DeadlinePassed extends Error {
   override readonly name = 'TimeoutError';
 }
 
 export interface Deadline {
-  /** Aborts at the deadline. It is costly to make, and so is made when first read. */
+  /** Aborts at the deadline. */
   readonly signal: AbortSignal;
   remainingMs(): number;
   /** Runs `work`, and rejects with `DeadlinePassed` unless it finishes in time. */
   run<T>(work: () => T | Promise<T>): Promise<T>;
 }
 
-export const SIGNAL = onDemand('signal');
+export interface DeadlineOptions {
+  /** The work cannot run away, so nothing has to be able to interrupt it. */
+  readonly bounded?: boolean;
+  /** Without one, a busy loop is interrupted only before the work's first `await`. */
+  readonly watchdog?: Watchdog;
+  /**
+   * Other work shares the thread, and all of it must end by this `performance.now()`. Time for
+   * which the thread was busy is then made up for, as far as that allows.
+   */
+  readonly sharedUntil?: number;
+}
 
-// No timer fires during a busy loop or a runaway regular expression, but a script's timeout
-// interrupts them. That covers a policy up to its first `await`, which for most is all of it.
-const slot: { work?: () => unknown } = {};
-const callWork = new Script('work()');
+/** Less than this is the ordinary cost of running, and not worth making up for. */
+const NOTICEABLE_BUSY_MS = 50;
 
-/** `bounded` work cannot run away, and is spared the thread that each timeout starts. */
-export function startDeadline(milliseconds: number, { bounded = false } = {}): Deadline {
-  const end = performance.now() + milliseconds;
+export function startDeadline(milliseconds: number, options: DeadlineOptions = {}): Deadline {
+  const { bounded, watchdog, sharedUntil } = options;
   const controller = new AbortController();
-  const remainingMs = () => Math.max(0, end - performance.now());
-  const expire = (): unknown => {
+  const { signal } = controller;
+  const shareLeft = () => ((sharedUntil ?? Infinity) - performance.now()) * SHARE_AMONG_POLICIES;
+  let end = performance.now() + Math.min(milliseconds, shareLeft());
+  /** Set once the work waits, which is when other work can hold it up. */
+  let busyBefore: number | undefined;
+
+  function remainingMs(): number {
+    const now = performance.now();
+    if (now >= end && busyBefore !== undefined && !signal.aborted) {
+      const lost = busyMs() - busyBefore;
+      busyBefore += lost;
+      if (lost > NOTICEABLE_BUSY_MS) end = now + Math.min(lost, shareLeft());
+    }
+    return Math.max(0, end - now);
+  }
+
+  function expire(): unknown {
     controller.abort(new DeadlinePassed('the deadline has passed'));
-    return controller.signal.reason;
-  };
+    return signal.reason;
+  }
+
+  function begin<T>(work: () => T): T {
+    const started = bounded || watchdog ? work() : interruptibly(work, remainingMs());
+    if (sharedUntil !== undefined) busyBefore = busyMs();
+    return started;
+  }
 
   async function run<T>(work: () => T | Promise<T>): Promise<T> {
     let timer: NodeJS.Timeout | undefined;
     try {
-      const started = bounded ? work() : interruptibly(work, remainingMs());
-      const expiry = () =>
-        new Promise<never>((_, reject) => {
-          timer = setTimeout(() => reject(expire()), remainingMs());
-        });
-      // Most policies return nothing, and so have finished already.
-      const result = started === undefined ? started : await Promise.race([started, expiry()]);
+      const result = await new Promise<T>((resolve, reject) => {
+        const wait = () => {
+          const left = remainingMs();
+          if (left === 0) return reject(expire());
+          if (!bounded) watchdog?.allow(controller, left);
+          timer = setTimeout(wait, Math.ceil(left));
+        };
+        wait();
+        // On a stack of its own, so that an interruption ends the work and not its callers.
+        if (!signal.aborted) Promise.resolve(work).then(begin).then(resolve, reject);
+      });
       if (remainingMs() === 0) throw expire();
       return result;
     } catch (error) {
       // Past the deadline, an error is only the echo of the abort.
-      throw controller.signal.aborted || remainingMs() === 0 ? expire() : error;
+      throw remainingMs() === 0 ? expire() : error;
     } finally {
       clearTimeout(timer);
+      watchdog?.release(controller);
     }
   }
 
-  return SIGNAL.addTo({ remainingMs, run }, () => controller.signal);
+  return { signal, remainingMs, run };
 }
 
+function busyMs(): number {
+  return performance.eventLoopUtilization().active;
+}
+
+const slot: { work?: () => unknown } = {};
+const callWork = new Script('work()');
+
+/** A script's timeout is safe in anyone's process, and costs a thread for each call. */
 function interruptibly<T>(work: () => T, milliseconds: number): T {
   slot.work = work;
   try {
     // The extra millisecond keeps the interruption from landing just short of the deadline.
     const timeout = Math.ceil(milliseconds) + 1;
-    // Otherwise a stack would start with the line that threw, which in a bundle is most of it.
+    // Otherwise a stack would start with the line that threw, which in minified code is very long.
     return callWork.runInContext(isContext(slot) ? slot : createContext(slot), {
       timeout,
       displayErrors: false,

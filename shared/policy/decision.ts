@@ -1,6 +1,7 @@
 import type { PatchOperation } from '../patch/derive-patch.ts';
 import type { StatusCode } from '../review/status.ts';
 
+/** One thing that a validator objects to. */
 export interface Violation {
   /** Such as `spec.containers[0].image`. Empty when the violation is about the whole object. */
   field: string;
@@ -22,12 +23,17 @@ export interface Decision {
   allowed: boolean;
   verdict: Verdict;
   violations: Violation[];
+  /** What the policy itself warns of. The requester sees violations too, under `warn`. */
   warnings: string[];
   patch: PatchOperation[];
   /** A mutator's result, present whenever `patch` is not empty. */
   mutated?: object;
   /** Why the verdict is `skip` or `exempt`. */
   reason?: string;
+  /** The verdict is `warn` because the stored object had each of the violations already. */
+  tolerated?: boolean;
+  /** The policy looked at who is asking, so its verdict is not about the object alone. */
+  readRequester?: boolean;
   /** `message` is for the requester; `detail` is for the log alone. */
   failure?: { code: StatusCode; message: string; detail: string };
 }
@@ -38,4 +44,12 @@ export function decide(verdict: Verdict, rest: Partial<Decision> = {}): Decision
 
 export function describeViolation({ field, message }: Violation): string {
   return field ? `${field}: ${message}` : message;
+}
+
+/** The warnings that the requester gets from the policy of this name. */
+export function shownWarnings(name: string, decision: Decision): string[] {
+  const { verdict, violations, warnings, tolerated } = decision;
+  if (verdict !== 'warn') return warnings;
+  const source = tolerated ? `${name} (already so before this update)` : name;
+  return [...violations.map((found) => `${source}: ${describeViolation(found)}`), ...warnings];
 }

@@ -2,6 +2,7 @@ import type { MatchCondition } from 'kubernetes-types/admissionregistration/v1.j
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import type { Permission } from '../cluster/permissions.ts';
 import type { KubernetesObject, Operation, Resource } from '../kubernetes/resource.ts';
+import type { Exemption } from './exemptions.ts';
 
 export type FailurePolicy = 'Fail' | 'Ignore';
 
@@ -21,6 +22,8 @@ export interface Needs {
   readonly layer?: { readonly name: string; readonly build: string };
   /** The default for the config key of the same name. */
   readonly memoryMb?: number;
+  /** Shown when the config is loaded, each after the function's name. */
+  readonly warnings?: readonly string[];
 }
 
 /** Which requests a policy receives, and what happens when it cannot answer. */
@@ -53,9 +56,11 @@ export interface PolicyDeclaration extends Needs, Interception {
   readonly ratchet?: boolean;
   /**
    * The code cannot run away on any input: it has no open-ended loop, and no regular expression
-   * that backtracks. It then runs without the watchdog thread, which costs more than most policies.
+   * that backtracks. A function of such policies alone starts no watchdog thread.
    */
   readonly bounded?: boolean;
+  /** Exemptions that the policy takes in its params, so that their expiry is warned of too. */
+  readonly ownExemptions?: readonly Pick<Exemption, 'reason' | 'expires'>[];
   /** Mutators: run again if a later one changed the object. @default 'Never' */
   readonly reinvocationPolicy?: 'Never' | 'IfNeeded';
 }
@@ -67,6 +72,8 @@ export interface JobDeclaration extends Needs {
 }
 
 /** Each field may be given as a function of the params. */
-export type FromParams<Declaration, Params> = {
-  readonly [Key in keyof Declaration]: Declaration[Key] | ((params: Params) => Declaration[Key]);
+export type FromParams<Declaration, Params, More extends unknown[] = []> = {
+  readonly [Key in keyof Declaration]:
+    | Declaration[Key]
+    | ((params: Params, ...more: More) => Declaration[Key]);
 };

@@ -1,11 +1,11 @@
 import * as z from 'zod/mini';
 import type { KubernetesObject, ObjectOf, Resource } from '../kubernetes/resource.ts';
-import type { JobContext, MutateContext, ValidateContext } from './context.ts';
+import type { JobContext, JudgingJobContext, MutateContext, ValidateContext } from './context.ts';
 import type { FromParams, JobDeclaration, PolicyDeclaration } from './declaration.ts';
+import type { DeployedPolicy } from './deployed.ts';
 
 type Schema = z.core.$ZodType;
 type NoParams = z.ZodMiniObject<Record<never, never>>;
-type Outcome = void | Promise<void>;
 
 interface Described<S extends Schema> {
   /** One sentence, for generated docs and the Lambda console. */
@@ -16,25 +16,30 @@ interface Described<S extends Schema> {
 
 interface Defined<S extends Schema, Declaration> extends Described<S> {
   readonly params: S;
-  /** The declaration, with every field worked out for these params. */
-  declare(params: z.output<S>): Declaration;
+  /** The declaration, with every field worked out for these params and the policies held. */
+  declare(params: z.output<S>, policies?: readonly DeployedPolicy[]): Declaration;
 }
 
+/** A policy that allows or denies. `defineValidator` makes one. */
 export interface Validator<T = KubernetesObject, S extends Schema = Schema>
   extends Defined<S, PolicyDeclaration> {
   readonly type: 'validator';
-  validate(context: ValidateContext<T, z.output<S>>): Outcome;
+  validate(context: ValidateContext<T, z.output<S>>): void | Promise<void>;
 }
 
+/** A policy that edits. `defineMutator` makes one. */
 export interface Mutator<T = KubernetesObject, S extends Schema = Schema>
   extends Defined<S, PolicyDeclaration> {
   readonly type: 'mutator';
-  mutate(context: MutateContext<T, z.output<S>>): Outcome;
+  mutate(context: MutateContext<T, z.output<S>>): void | Promise<void>;
 }
 
+/** Work on a schedule. `defineJob` makes one. */
 export interface ScheduledJob<S extends Schema = Schema> extends Defined<S, JobDeclaration> {
   readonly type: 'job';
-  run(context: JobContext<z.output<S>>): Outcome;
+  /** Which of the deployment's policies its function holds, for it to judge by. @default none */
+  judgesBy?(policy: DeployedPolicy): boolean;
+  run(context: JobContext<z.output<S>>): void | Promise<void>;
 }
 
 /** Functions that one config entry turns on together. Each is named `<entry>-<member>`. */
@@ -44,6 +49,7 @@ export interface FunctionSet<S extends Schema = Schema> extends Described<S> {
   readonly members: Readonly<Record<string, Policy | ScheduledJob>>;
 }
 
+/** A validator or a mutator. */
 export type Policy<T = KubernetesObject, S extends Schema = Schema> =
   Validator<T, S> | Mutator<T, S>;
 export type Definition = Policy | ScheduledJob | FunctionSet;
@@ -59,6 +65,7 @@ type PolicyOptions<
   };
 
 /**
+ * A rule that allows or denies the requests for some kinds.
  * @example
  * export default defineValidator({
  *   on: [Pod],
@@ -75,6 +82,7 @@ export function defineValidator<R extends Resource, S extends Schema = NoParams>
 }
 
 /**
+ * An edit to objects of some kinds, before they are stored.
  * @example
  * export default defineMutator({
  *   on: [Pod],
@@ -98,7 +106,19 @@ export function defineJob<S extends Schema = NoParams>(
   return { type: 'job', run, ...define<S, JobDeclaration>(declared) };
 }
 
-/** Every member receives the entry's params. */
+/** A job whose function also holds policies. Its declaration may follow from them. */
+export function defineJudgingJob<S extends Schema = NoParams>(
+  options: Described<S> &
+    FromParams<JobDeclaration, z.output<S>, [policies: readonly DeployedPolicy[]]> & {
+      judgesBy(policy: DeployedPolicy): boolean;
+      run(context: JudgingJobContext<z.output<S>>): Promise<void>;
+    },
+): ScheduledJob<S> {
+  const { run, judgesBy, ...declared } = options;
+  return { type: 'job', run, judgesBy, ...define<S, JobDeclaration>(declared) };
+}
+
+/** Several functions under one entry of the config. Every member receives the entry's params. */
 export function defineSet<S extends Schema>(options: Omit<FunctionSet<S>, 'type'>): FunctionSet<S> {
   return { type: 'set', ...options };
 }
@@ -108,11 +128,11 @@ function define<S extends Schema, Declaration>(options: Described<S>): Defined<S
   return {
     description,
     params: schema ?? (z.strictObject({}) as Schema as S),
-    declare: (params) =>
+    declare: (params, policies = []) =>
       Object.fromEntries(
         Object.entries(fields).map(([key, field]) => [
           key,
-          typeof field === 'function' ? field(params) : field,
+          typeof field === 'function' ? field(params, policies) : field,
         ]),
       ) as Declaration,
   };

@@ -1,15 +1,15 @@
 import type { ClusterReader } from '../cluster/client.ts';
-import { onDemand } from '../json/on-demand.ts';
 import { isPlainObject } from '../json/values.ts';
 import { apiVersionOf, type KubernetesObject } from '../kubernetes/resource.ts';
 import type { Place } from '../naming/place.ts';
-import { derivePatch, type PatchOperation } from '../patch/derive-patch.ts';
+import { derivePatch } from '../patch/derive-patch.ts';
 import { draftOf } from '../patch/draft.ts';
 import { type AdmissionRequest, nameOf, subjectOf } from '../review/request.ts';
 import type { BoundPolicy } from './bind.ts';
 import type { Log, ValidateContext } from './context.ts';
-import { type Deadline, SIGNAL } from './deadline.ts';
-import type { Violation } from './decision.ts';
+import type { Deadline } from './deadline.ts';
+import { type Decision, decide, type Violation } from './decision.ts';
+import { watchRequester } from './requester.ts';
 
 export interface Surroundings {
   readonly place: Place;
@@ -18,63 +18,58 @@ export interface Surroundings {
   readonly log: Log;
 }
 
-/** What the author's code said, before any mode or failure policy is applied. */
-export interface Findings {
-  readonly violations: Violation[];
-  readonly warnings: string[];
-  patch: PatchOperation[];
-  mutated?: object;
-  /** The policy looked at who is asking, so its verdict is not about the object alone. */
-  readRequester: boolean;
-}
-
-const USER_INFO = onDemand('userInfo');
-
-/** Calls the author's code once. */
+/** Calls the author's code once, and decides as `enforce` would without ratcheting. */
 export async function evaluate(
   { policy, params }: BoundPolicy,
   request: AdmissionRequest,
   { place, deadline, cluster, log }: Surroundings,
-): Promise<Findings> {
-  const findings: Findings = { violations: [], warnings: [], patch: [], readRequester: false };
+): Promise<Decision> {
+  const violations: Violation[] = [];
+  const warnings: string[] = [];
   const { uid: _uid, object: _object, oldObject, userInfo, ...details } = request;
   const object = complete(subjectOf(request), request);
-  const contextWith = <Own extends object>(own: Own) =>
-    SIGNAL.addTo(
-      {
-        oldObject: oldObject ? complete(oldObject, request) : undefined,
-        name: nameOf(request),
-        namespace: request.namespace || undefined,
-        request: USER_INFO.addTo(details, () => {
-          findings.readRequester = true;
-          return userInfo;
-        }),
-        place,
-        cluster,
-        remainingMs: deadline.remainingMs,
-        log,
-        warn: (message: string) => void findings.warnings.push(String(message)),
-        ...own,
-      },
-      () => deadline.signal,
-    );
+  const requester = watchRequester(userInfo);
+  const context = {
+    oldObject: oldObject ? complete(oldObject, request) : undefined,
+    name: nameOf(request),
+    namespace: request.namespace || undefined,
+    request: { ...details, userInfo: requester.userInfo },
+    place,
+    cluster,
+    signal: deadline.signal,
+    remainingMs: deadline.remainingMs,
+    warn: (message: string) => void warnings.push(String(message)),
+    log(...line: Parameters<Log>) {
+      // What is read only to be logged plays no part in the verdict.
+      const { wasRead } = requester;
+      log(...line);
+      requester.wasRead = wasRead;
+    },
+  };
+  const decision = (changes?: Partial<Decision>) =>
+    decide(violations.length > 0 ? 'deny' : 'allow', {
+      violations,
+      warnings,
+      ...changes,
+      ...(requester.wasRead && { readRequester: true }),
+    });
 
   if (policy.type === 'validator') {
     const deny: ValidateContext<unknown, unknown>['deny'] = (field, message, options) => {
-      findings.violations.push({ field: String(field), message: String(message), ...options });
+      violations.push({ field: String(field), message: String(message), ...options });
     };
-    await deadline.run(() => policy.validate(contextWith({ object, params, deny })));
-    return findings;
+    await deadline.run(() => policy.validate({ ...context, object, params, deny }));
+    return decision();
   }
   const draft = draftOf(object);
   // A copy, since a part of the params that is put into one draft must not carry its edits on.
   await deadline.run(() =>
-    policy.mutate(contextWith({ object: draft.object, params: copyPlainParts(params) })),
+    policy.mutate({ ...context, object: draft.object, params: copyPlainParts(params) }),
   );
-  return Object.assign(findings, changesIn(draft.result(), object, request));
+  return decision(changesIn(draft.result(), object, request));
 }
 
-function changesIn(mutated: object, given: object, request: AdmissionRequest): Partial<Findings> {
+function changesIn(mutated: object, given: object, request: AdmissionRequest): Partial<Decision> {
   // The API server fails the whole request on a patch to either, even under `Ignore`.
   if (request.operation === 'DELETE' || request.operation === 'CONNECT') return {};
   const patch = derivePatch(given, mutated);

@@ -1,8 +1,8 @@
 import { stringifyJson } from '../json/codec.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import type { BoundPolicy } from './bind.ts';
-import type { Violation } from './decision.ts';
-import { evaluate, type Findings, type Surroundings } from './evaluate.ts';
+import type { Decision, Violation } from './decision.ts';
+import { evaluate, type Surroundings } from './evaluate.ts';
 import { followField } from './field-path.ts';
 
 /**
@@ -12,10 +12,10 @@ import { followField } from './field-path.ts';
 export async function addsNoViolation(
   bound: BoundPolicy,
   request: AdmissionRequest,
-  findings: Findings,
+  decision: Decision,
   surroundings: Surroundings,
 ): Promise<boolean> {
-  if (!bound.ratchet || findings.readRequester) return false;
+  if (!bound.ratchet || decision.readRequester) return false;
   if (request.operation !== 'UPDATE' || !request.oldObject) return false;
   // A policy that lets any such object be created is about the change, and not about the content.
   const judgesContent = bound.targets.some(
@@ -31,7 +31,7 @@ export async function addsNoViolation(
   // If the stored object cannot be judged, the denial stands: failing here could fail open.
   const stored = await evaluate(bound, creation, { ...surroundings, log() {} }).catch(() => {});
   const known = countByIdentity(stored?.violations ?? [], request.oldObject);
-  const found = countByIdentity(findings.violations, request.object);
+  const found = countByIdentity(decision.violations, request.object);
   return [...found].every(([identity, count]) => count <= (known.get(identity) ?? 0));
 }
 

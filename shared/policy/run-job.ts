@@ -1,60 +1,59 @@
 import * as z from 'zod/mini';
 import { createClusterClient } from '../cluster/client.ts';
-import type { Transport } from '../cluster/transport.ts';
-import type { Place } from '../naming/place.ts';
-import type { JobContext, Log } from './context.ts';
+import type { JudgingJobContext } from './context.ts';
 import { startDeadline } from './deadline.ts';
 import type { JobDeclaration } from './declaration.ts';
 import type { ScheduledJob } from './define.ts';
+import { type DeployedPolicy, inCluster } from './deployed.ts';
+import { defaultJobTimeoutSeconds, passLimitMs } from './time-limits.ts';
 
 export interface JobSettings {
   readonly params?: unknown;
   readonly everyMinutes?: number;
   readonly timeoutSeconds?: number;
+  /** The policies that the job would judge by, and that its function does not hold. */
+  readonly leftOut?: readonly string[];
 }
 
 /** A job with its params checked and every default filled in. */
 export interface BoundJob extends Required<JobSettings> {
   readonly job: ScheduledJob;
   readonly declaration: JobDeclaration;
+  readonly policies: readonly DeployedPolicy[];
 }
 
-/** What every job is given, beyond what authors are promised. */
-export interface BuiltInJobContext<Params> extends JobContext<Params> {
-  readonly transport: Transport;
-  /** Publishes counts as metrics of this cluster. */
-  measure(counts: Readonly<Record<string, number>>): void;
-}
+type JobSurroundings = Pick<
+  JudgingJobContext<unknown>,
+  'place' | 'transport' | 'log' | 'measure' | 'watchdog'
+>;
 
-interface JobSurroundings {
-  readonly place: Place;
-  readonly transport: Transport;
-  readonly log: Log;
-  readonly measure?: BuiltInJobContext<unknown>['measure'];
-}
-
-const LAMBDA_MAX_SECONDS = 900;
-
-export function bindJob(job: ScheduledJob, settings: JobSettings = {}): BoundJob {
+export function bindJob(
+  job: ScheduledJob,
+  settings: JobSettings = {},
+  policies: readonly DeployedPolicy[] = [],
+): BoundJob {
   const params = z.parse(job.params, settings.params ?? {});
-  const declaration = job.declare(params);
+  const declaration = job.declare(params, policies);
   const everyMinutes = settings.everyMinutes ?? declaration.everyMinutes;
-  // By default a pass ends before the next one begins.
   const timeoutSeconds =
-    settings.timeoutSeconds ??
-    declaration.timeoutSeconds ??
-    Math.min(everyMinutes * 54, LAMBDA_MAX_SECONDS);
-  return { job, params, declaration, everyMinutes, timeoutSeconds };
+    settings.timeoutSeconds ?? declaration.timeoutSeconds ?? defaultJobTimeoutSeconds(everyMinutes);
+  const { leftOut = [] } = settings;
+  return { job, params, declaration, everyMinutes, timeoutSeconds, policies, leftOut };
 }
 
 /** Runs one pass. It rejects if the job throws or runs out of time. */
-export function runJob(
-  { job, params, declaration, timeoutSeconds }: BoundJob,
-  { place, transport, log, measure = () => {} }: JobSurroundings,
-): Promise<void> {
-  // Leaves time to log the failure before Lambda stops the function.
-  const { signal, remainingMs, run } = startDeadline(timeoutSeconds * 950);
-  const cluster = createClusterClient(transport, signal, declaration.access ?? []);
-  const context = { params, place, signal, remainingMs, log, cluster, transport, measure };
+export function runJob(bound: BoundJob, surroundings: JobSurroundings): Promise<void> {
+  const { job, params, declaration, timeoutSeconds, policies, leftOut } = bound;
+  // The watchdog is kept for the policies, which the pass's own long deadline would shield from it.
+  const { signal, remainingMs, run } = startDeadline(passLimitMs(timeoutSeconds));
+  const context: JudgingJobContext<unknown> = {
+    ...surroundings,
+    params,
+    signal,
+    remainingMs,
+    cluster: createClusterClient(surroundings.transport, signal, declaration.access ?? []),
+    policies: policies.map((policy) => inCluster(policy, surroundings.place.cluster)),
+    leftOut,
+  };
   return run(() => job.run(context));
 }

@@ -5,15 +5,15 @@ import type { Place } from '../naming/place.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import { type BoundPolicy, failurePolicyIn, type Mode } from './bind.ts';
 import type { Log } from './context.ts';
-import { DeadlinePassed, startDeadline } from './deadline.ts';
-import { type Decision, decide, describeViolation, type Violation } from './decision.ts';
-import { evaluate, type Findings, type Surroundings } from './evaluate.ts';
+import { type DeadlineOptions, DeadlinePassed, startDeadline } from './deadline.ts';
+import { type Decision, decide } from './decision.ts';
+import { evaluate, type Surroundings } from './evaluate.ts';
 import { findExemption } from './exemptions.ts';
 import { addsNoViolation } from './ratchet.ts';
 import { redactDecision, redactorFor } from './redact.ts';
 import { isExpectedKind, reasonToSkip } from './scope.ts';
 
-export interface RunOptions {
+export interface RunOptions extends Omit<DeadlineOptions, 'bounded'> {
   readonly place: Place;
   /** @default 'enforce' */
   readonly mode?: Mode;
@@ -39,12 +39,13 @@ export async function runPolicy(
   request: AdmissionRequest,
   options: RunOptions,
 ): Promise<Decision> {
-  const { place, mode = 'enforce' } = options;
+  const { place, mode = 'enforce', watchdog, sharedUntil } = options;
   const redact = redactorFor([request.object, request.oldObject]);
-  const deadline = startDeadline(
-    Math.min(options.deadlineMs ?? Infinity, bound.deadlineMs),
-    bound.declaration,
-  );
+  const deadline = startDeadline(Math.min(options.deadlineMs ?? Infinity, bound.deadlineMs), {
+    bounded: bound.declaration.bounded,
+    watchdog,
+    sharedUntil,
+  });
   try {
     const unjudged = decideUnjudged(bound, request, options);
     if (unjudged) return unjudged;
@@ -54,11 +55,11 @@ export async function runPolicy(
       cluster: options.connect?.(deadline.signal) ?? NO_CLUSTER,
       log: (message, fields) => options.log?.(redact(message), redact(fields)),
     };
-    const findings = await evaluate(bound, request, surroundings);
+    const enforced = await evaluate(bound, request, surroundings);
     const tolerated =
-      findings.violations.length > 0 &&
-      (await addsNoViolation(bound, request, findings, surroundings));
-    return redactDecision(applyMode(findings, { place, mode, tolerated }), redact);
+      enforced.violations.length > 0 &&
+      (await addsNoViolation(bound, request, enforced, surroundings));
+    return redactDecision(applyMode(enforced, mode, tolerated), redact);
   } catch (error) {
     return redactDecision(applyFailurePolicy(error, bound, request, options), redact);
   }
@@ -79,22 +80,22 @@ function decideUnjudged(bound: BoundPolicy, request: AdmissionRequest, options: 
   return undefined;
 }
 
-function applyMode(
-  { violations: found, warnings, patch, mutated }: Findings,
-  { place, mode, tolerated }: { place: Place; mode: Mode; tolerated: boolean },
-): Decision {
-  if (found.length === 0 && (mode === 'enforce' || patch.length === 0)) {
-    return decide('allow', { warnings: mode === 'audit' ? [] : warnings, patch, mutated });
-  }
-  if (mode === 'enforce' && !tolerated) return decide('deny', { violations: found, warnings });
-  const violations: Violation[] = [
-    ...found,
-    ...patch.map(({ op, path }) => ({ field: '', message: `would ${op} ${path}` })),
-  ];
-  if (mode === 'audit') return decide('audit', { violations });
-  const source = tolerated ? `${place.function} (already so before this update)` : place.function;
-  const shown = violations.map((violation) => `${source}: ${describeViolation(violation)}`);
-  return decide('warn', { violations, warnings: [...shown, ...warnings] });
+/** Only `enforce` refuses or edits, and not even it refuses what ratcheting tolerates. */
+function applyMode(enforced: Decision, mode: Mode, tolerated: boolean): Decision {
+  if (mode === 'enforce' && !tolerated) return enforced;
+  const { mutated: _, patch, ...rest } = enforced;
+  const edits = patch.map(({ op, path }) => ({ field: '', message: `would ${op} ${path}` }));
+  const violations = [...enforced.violations, ...edits];
+  const objection = mode === 'audit' ? 'audit' : 'warn';
+  return {
+    ...rest,
+    allowed: true,
+    verdict: violations.length > 0 ? objection : 'allow',
+    violations,
+    warnings: mode === 'audit' ? [] : enforced.warnings,
+    patch: [],
+    ...(tolerated && { tolerated }),
+  };
 }
 
 function applyFailurePolicy(

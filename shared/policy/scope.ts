@@ -34,7 +34,7 @@ export function reasonToSkip(bound: BoundPolicy, request: AdmissionRequest): str
   return undefined;
 }
 
-function covers(target: Target, request: AdmissionRequest): boolean {
+export function covers(target: Target, request: AdmissionRequest): boolean {
   if ((target.subresource ?? '') !== (request.subResource ?? '')) return false;
   if (target.plural === '*') return wildcardCovers(target, request);
   // Deployments and StatefulSets send the same Scale; only the resource tells them apart.

@@ -56,10 +56,10 @@ function namespaceOf(object: KubernetesObject, known: Resource | undefined, fall
   return known?.scope === 'Cluster' ? undefined : object.metadata?.namespace || fallback;
 }
 
+export function reviewOf(request: AdmissionRequest): AdmissionReview {
+  return { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request };
+}
+
 export function reviewFor(object: KubernetesObject, options?: RequestOptions): AdmissionReview {
-  return {
-    apiVersion: 'admission.k8s.io/v1',
-    kind: 'AdmissionReview',
-    request: requestFor(object, options),
-  };
+  return reviewOf(requestFor(object, options));
 }

@@ -45,6 +45,7 @@ const review = z.object({
   request,
 });
 
+/** Who makes a request, as the API server has authenticated them. */
 export type UserInfo = z.output<typeof userInfo>;
 export type AdmissionRequest = z.output<typeof request>;
 export type AdmissionReview = z.output<typeof review>;

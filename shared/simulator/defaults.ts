@@ -1,14 +1,18 @@
 import { copyJson, isRecord } from '../json/values.ts';
 import { parseImage } from '../kubernetes/image.ts';
+import { NAME_LABEL } from '../kubernetes/names.ts';
 import { type KubernetesObject, kindOf } from '../kubernetes/resource.ts';
 import { templateOf } from '../pods/pod-view.ts';
 import { builtInResource } from './kinds.ts';
-import { NAME_LABEL } from './match.ts';
 
 type Fields = Record<string, unknown>;
 
 const STRING_MAPS = ['labels', 'annotations', 'data', 'stringData', 'matchLabels', 'nodeSelector'];
 const QUANTITY_MAPS = ['limits', 'requests'];
+
+/** Kinds with fields that the API server keeps as they are written. */
+const HOLDS_ANY_JSON =
+  /^(CustomResourceDefinition|ControllerRevision|DeviceClass|ResourceClaim.*)$/;
 
 const SPEC_DEFAULTS: Record<string, Fields> = {
   Deployment: { replicas: 1, revisionHistoryLimit: 10, progressDeadlineSeconds: 600, strategy: {} },
@@ -36,11 +40,12 @@ export function withServerDefaults(written: KubernetesObject): KubernetesObject 
   const object: KubernetesObject & Fields = copyJson({ ...written });
   // Only its schema says what a null means in a custom resource.
   const isBuiltIn = builtInResource(kindOf(object)) !== undefined;
-  decode(isBuiltIn && object.kind !== 'CustomResourceDefinition' ? object : object.metadata);
+  decode(isBuiltIn && !HOLDS_ANY_JSON.test(object.kind) ? object : object.metadata);
   if (!isBuiltIn) return object;
   const { kind, metadata } = object;
   for (const spec of recordsIn(object.spec)) defaultSpec(spec, kind);
   for (const spec of recordsIn(templateOf(object)?.template.spec)) defaultPod(spec, kind === 'Pod');
+  if (kind === 'Job' || kind === 'ReplicationController') inheritTemplateLabels(object);
   if (kind === 'Secret') defaultSecret(object);
   if (kind === 'Namespace' && metadata.name) {
     metadata.labels = { ...metadata.labels, [NAME_LABEL]: metadata.name };
@@ -72,6 +77,14 @@ function defaultSpec(spec: Fields, kind: string) {
   if (kind === 'Deployment') fill(spec.strategy, { type: 'RollingUpdate' });
   if (kind !== 'Service') return;
   for (const port of recordsIn(spec.ports)) fill(port, { protocol: 'TCP', targetPort: port.port });
+}
+
+function inheritTemplateLabels(object: KubernetesObject & Fields) {
+  const labels = templateOf(object)?.template.metadata?.labels;
+  if (!isRecord(labels)) return;
+  if (Object.keys(object.metadata.labels ?? {}).length === 0)
+    object.metadata.labels = { ...labels };
+  if (object.kind === 'ReplicationController') fill(object.spec, { selector: labels });
 }
 
 function defaultPod(spec: Fields, isPod: boolean) {

@@ -3,14 +3,14 @@ import type { DiscoveredResource } from '../cluster/discovery.ts';
 import { describeAction } from '../cluster/permissions.ts';
 import { describeError } from '../errors/describe.ts';
 import { apiVersionOf, isSameKind, type Resource } from '../kubernetes/resource.ts';
-import { requestFor } from '../review/request-for.ts';
-import type { Creation } from './chain.ts';
-import { creationTargets, type Hook } from './hook.ts';
+import { type ClusterPolicy, creationTargets } from '../policy/deployed.ts';
+import type { AdmissionRequest } from '../review/request.ts';
 import { isInScope } from './match.ts';
+import { simulatedRequest } from './request.ts';
 
 export interface ScanOptions {
-  /** Every hook that will judge what is found. Only the kinds that they concern are listed. */
-  readonly hooks: readonly Hook[];
+  /** Every policy that will judge what is found. Only the kinds that they concern are listed. */
+  readonly policies: readonly ClusterPolicy[];
   /** Leaves out other namespaces, and what is cluster-wide. */
   readonly namespace?: string;
   /** Narrows what a wildcard stands for. */
@@ -22,26 +22,27 @@ export interface ScanOptions {
 
 export interface Stored {
   /** The request that would create the object as it is now. */
-  readonly request: Creation;
+  readonly request: AdmissionRequest;
   /** A kind is listed once for each version that policies read it in. Each has its turn once. */
-  isTurnOf(hook: Hook): boolean;
+  isTurnOf(policy: ClusterPolicy): boolean;
 }
 
 /** A page of the largest objects, at 1 MiB each, has to fit in a function's memory. */
 const PAGE_SIZE = 200;
 
-/** The objects that the hooks concern, with one page in memory at a time. */
+/** The objects that the policies concern, with one page in memory at a time. */
 export async function* scan(cluster: ClusterReader, options: ScanOptions): AsyncGenerator<Stored> {
   const { namespace, onProblem, onPage } = options;
   const resources = await resourcesToList(cluster, options);
   for (const resource of resources) {
     const versions = resources.filter((other) => isSameKind(other, resource));
-    const isTurnOf = (hook: Hook) => resource === (versionFor(hook, versions) ?? versions[0]);
+    const isTurnOf = (policy: ClusterPolicy) =>
+      resource === (versionFor(policy, versions) ?? versions[0]);
     let objects = 0;
     try {
       for await (const page of cluster.pages(resource, { namespace, pageSize: PAGE_SIZE })) {
         for (const object of page) {
-          yield { request: { ...requestFor(object, { resources: [resource] }), object }, isTurnOf };
+          yield { request: simulatedRequest(object, { resources: [resource] }), isTurnOf };
         }
         objects += page.length;
         onPage?.({ kind: resource.kind, objects });
@@ -53,9 +54,9 @@ export async function* scan(cluster: ClusterReader, options: ScanOptions): Async
   }
 }
 
-function versionFor(hook: Hook, versions: readonly Resource[]): Resource | undefined {
+function versionFor(policy: ClusterPolicy, versions: readonly Resource[]): Resource | undefined {
   return versions.find((resource) =>
-    creationTargets(hook).some(
+    creationTargets(policy).some(
       (target) => target.version === resource.version && names(target, resource),
     ),
   );
@@ -66,11 +67,11 @@ function names(pattern: Pick<Resource, 'group' | 'plural'>, { group, plural }: R
 }
 
 async function resourcesToList(cluster: ClusterReader, options: ScanOptions): Promise<Resource[]> {
-  const { hooks, within, namespace, onProblem } = options;
+  const { policies, within, namespace, onProblem } = options;
   // Asked first, so that a cluster that cannot be reached is one error and not one for each kind.
   const served = await cluster.groups();
   const groups = served.filter((name) => within?.some(({ group }) => group === name) ?? true);
-  const targets = hooks.filter(({ mode }) => mode !== 'off').flatMap(creationTargets);
+  const targets = policies.filter(({ mode }) => mode !== 'off').flatMap(creationTargets);
   const found = new Map<string, Resource>();
   for (const group of groups) {
     const inGroup = targets.filter((target) => ['*', group].includes(target.group));
@@ -91,7 +92,7 @@ async function resourcesToList(cluster: ClusterReader, options: ScanOptions): Pr
           (version !== '*' || ![...found.values()].some((known) => isSameKind(known, resource))) &&
           (within?.some((pattern) => names(pattern, resource)) ?? true) &&
           (namespace === undefined || resource.scope === 'Namespaced') &&
-          isJudged(resource, hooks),
+          isJudged(resource, policies),
       );
       for (const resource of wanted) found.set(`${group}/${version}/${resource.plural}`, resource);
     }
@@ -100,11 +101,11 @@ async function resourcesToList(cluster: ClusterReader, options: ScanOptions): Pr
 }
 
 /** Leaves out Secrets, Events and their like by the same rules that keep them from a webhook. */
-function isJudged(resource: DiscoveredResource, hooks: readonly Hook[]): boolean {
+function isJudged(resource: DiscoveredResource, policies: readonly ClusterPolicy[]): boolean {
   if (!resource.verbs.includes('list') || !resource.verbs.includes('create')) return false;
   // No namespace can have this name, so it is never an exempt one.
   const metadata = { name: '_', namespace: '_' };
   const sample = { apiVersion: apiVersionOf(resource), kind: resource.kind, metadata };
-  const request = requestFor(sample, { resources: [resource] });
-  return hooks.some((hook) => isInScope(hook, request));
+  const request = simulatedRequest(sample, { resources: [resource] });
+  return policies.some((policy) => isInScope(policy, request));
 }

@@ -1,4 +1,4 @@
-import type { Outcome, ReportedVerdict } from './outcome.ts';
+import type { ReportedVerdict, Result } from './result.ts';
 
 /** `changed` counts the objects that a mutator edits, whatever its verdict. */
 export type Counts = Record<ReportedVerdict | 'changed', number>;
@@ -12,9 +12,9 @@ export class Tally {
   readonly byFunction = new Map<string, Counts>();
 
   /** Counts one object. */
-  add(outcomes: readonly Pick<Outcome, 'function' | 'verdict' | 'changes'>[]): void {
+  add(results: readonly Pick<Result, 'function' | 'verdict' | 'changes'>[]): void {
     this.objects++;
-    for (const { function: name, verdict, changes } of outcomes) {
+    for (const { function: name, verdict, changes } of results) {
       const own = this.byFunction.get(name) ?? noCounts();
       this.byFunction.set(name, own);
       for (const counts of [own, this.total]) {

@@ -35,14 +35,20 @@ export function authorLog(write: WriteLine, source: Place & { uid?: string }): L
   return (message, fields) => write({ event: 'log', ...source, message, fields });
 }
 
-/** The one line that each review leaves. It describes the object, and never holds it. */
+export interface LogDetails {
+  readonly mode?: string;
+  readonly durationMs?: number;
+  /** Counts the review as this, in place of its verdict. */
+  readonly counter?: Counter;
+}
+
+/** The one line that each policy leaves for a review. It describes the object, and never holds it. */
 export function reviewLine(
-  place: Place,
+  place: Place & { bundle?: string },
   request: AdmissionRequest,
-  decision: Decision,
-  { mode, durationMs, counter }: { mode?: string; durationMs: number; counter?: Counter },
+  decision: Decision & LogDetails,
 ): Record<string, unknown> {
-  const { verdict, violations, patch } = decision;
+  const { verdict, violations, patch, mode, counter, durationMs = 0 } = decision;
   return {
     event: 'review',
     ...place,

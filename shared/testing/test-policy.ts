@@ -3,7 +3,7 @@ import type { ClusterReader } from '../cluster/client.ts';
 import { copyJson } from '../json/values.ts';
 import { apiVersionOf, type KubernetesObject } from '../kubernetes/resource.ts';
 import { type BoundPolicy, bindPolicy, type Mode, type PolicySettings } from '../policy/bind.ts';
-import { type Decision, describeViolation } from '../policy/decision.ts';
+import { type Decision, describeViolation, shownWarnings } from '../policy/decision.ts';
 import type { Policy } from '../policy/define.ts';
 import { runPolicy } from '../policy/run-policy.ts';
 import { type RequestOptions, requestFor } from '../review/request-for.ts';
@@ -80,7 +80,8 @@ export function testPolicy<T extends KubernetesObject, S extends z.core.$ZodType
       await checkMutator({ object, details, decision, run: decide }, options.skipChecks);
     }
     const messages = decision.violations.map(describeViolation);
-    return { ...decision, object: (decision.mutated ?? object) as T, messages };
+    const warnings = shownWarnings(PLACE.function, decision);
+    return { ...decision, warnings, object: (decision.mutated ?? object) as T, messages };
   }
 
   return {

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { creationOf } from '../../infra/check/check.ts';
 import { toYaml } from '../../infra/yaml/write.ts';
 import { callApi, pathOf } from '../../shared/cluster/api.ts';
 import { kindOf } from '../../shared/kubernetes/resource.ts';
 import { describeViolation } from '../../shared/policy/decision.ts';
 import { builtInResource } from '../../shared/simulator/kinds.ts';
+import { simulatedRequest } from '../../shared/simulator/request.ts';
 import { startCluster } from '../harness/cluster.ts';
 import { generatedManifests, TYPICAL_FUNCTIONS } from '../harness/manifests.ts';
 import { namespace } from '../harness/objects.ts';
@@ -73,7 +73,7 @@ describeWith(['kubernetes'], '`check` beside a real API server', () => {
   test('every default that `check` fills in is one that the server fills in', async () => {
     for (const manifest of MANIFESTS) {
       const resource = builtInResource(kindOf(manifest));
-      const { object } = creationOf(manifest, { resources: [resource] });
+      const { object } = simulatedRequest(manifest, { resources: [resource] });
       const created = await callApi(cluster.transport, AbortSignal.timeout(60_000), {
         method: 'POST',
         path: pathOf(resource, { namespace: object.metadata.namespace }),

@@ -11,8 +11,12 @@ export function handlerFor(
 ) {
   const logs = [];
   const handler = webhookHandler(
-    bindPolicy(policy, settings),
-    { deployment: 'platform', function: 'policy', clusters: { prod: { auth, mode } } },
+    {
+      policies: [
+        { name: 'policy', bound: bindPolicy(policy, settings), filter: {}, modes: { prod: mode } },
+      ],
+    },
+    { deployment: 'platform', function: 'policy', clusters: { prod: { auth } } },
     {
       readSecret: readSecret ?? (async () => JSON.stringify({ token: TOKEN })),
       write: (line) => logs.push(line),

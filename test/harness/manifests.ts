@@ -48,8 +48,8 @@ function manifestOf({ kind, prefix, namespace, labels, containers, hostPID, repl
 }
 
 /** Valid objects of many kinds, each with a name of its own. They are the same on every run. */
-export function generatedManifests(count) {
-  const samples = fc.sample(choices, { numRuns: count, seed: 5, unbiased: true });
+export function generatedManifests(count, seed = 5) {
+  const samples = fc.sample(choices, { numRuns: count, seed, unbiased: true });
   return JSON.parse(JSON.stringify(samples.map(manifestOf)));
 }
 

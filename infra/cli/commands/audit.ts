@@ -1,7 +1,7 @@
 import { Namespace } from '../../../shared/kubernetes/resources.ts';
 import { auditCluster } from '../../check/audit.ts';
 import { openKubeconfig } from '../../operate/kubeconfig.ts';
-import { type JudgingOptions, panelsFrom, report, withJudging } from '../judging.ts';
+import { type JudgingOptions, report, simulatorsFrom, withJudging } from '../judging.ts';
 import { command, withKubeconfig } from '../options.ts';
 import { tell } from '../terminal.ts';
 
@@ -18,7 +18,7 @@ export const audit = withKubeconfig(
 )
   .option('-n, --namespace <name>', 'only this namespace (default: the whole cluster)')
   .action(async (options: JudgingOptions) => {
-    const panels = panelsFrom(options);
+    const simulators = simulatorsFrom(options);
     const cluster = await openKubeconfig(options);
     const { namespace } = options;
     // A list in a namespace that does not exist is empty, and would pass for a clean one.
@@ -26,8 +26,8 @@ export const audit = withKubeconfig(
       const found = await cluster.client.get(Namespace, { name: namespace }).catch(() => 'unknown');
       if (!found) throw new Error(`there is no namespace ${JSON.stringify(namespace)}`);
     }
-    const findings = auditCluster(cluster, { panels, namespace, onPage: progress() });
-    await report('audit', findings, panels, options);
+    const entries = auditCluster(cluster, { simulators, namespace, onPage: progress() });
+    await report('audit', entries, simulators, options);
   });
 
 /** A line for each kind, and then one every so often: it reads the same in a CI log. */

@@ -1,9 +1,10 @@
-import { type CheckOptions, checkSources } from '../../check/check.ts';
-import type { Finding } from '../../check/judge.ts';
+import { checkSources } from '../../check/check.ts';
+import type { CreationOptions } from '../../check/creation.ts';
 import { readSources, type Sources } from '../../check/sources.ts';
 import { openKubeconfig } from '../../operate/kubeconfig.ts';
 import { visible } from '../../report/escape.ts';
-import { type JudgingOptions, panelsFrom, report, withJudging } from '../judging.ts';
+import type { ReportEntry } from '../../report/format.ts';
+import { type JudgingOptions, report, simulatorsFrom, withJudging } from '../judging.ts';
 import { command, withKubeconfig } from '../options.ts';
 import { tell } from '../terminal.ts';
 
@@ -27,7 +28,7 @@ export const check = withKubeconfig(
   .option('--as <user>', 'who creates the objects (default: gatehouse)')
   .option('--as-group <group>', "one of that user's groups; repeatable", collect)
   .action(async (paths: string[], options: Options) => {
-    const panels = panelsFrom(options);
+    const simulators = simulatorsFrom(options);
     const cluster =
       options.kubeconfig || options.context ? await openKubeconfig(options) : undefined;
     const user = {
@@ -38,20 +39,20 @@ export const check = withKubeconfig(
     for (const folder of input.unrendered) {
       tell(`warning: ${visible(folder)} is not checked; pipe \`helm template\` into \`check -\``);
     }
-    const findings = findingsIn(input, { panels, cluster, user, namespace: options.namespace });
-    await report('check', findings, panels, options);
+    const entries = entriesIn(input, { simulators, cluster, user, namespace: options.namespace });
+    await report('check', entries, simulators, options);
   });
 
 function collect(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
 }
 
-async function* findingsIn(input: Sources, options: CheckOptions): AsyncGenerator<Finding> {
+async function* entriesIn(input: Sources, options: CreationOptions): AsyncGenerator<ReportEntry> {
   let isEmpty = input.problems.length === 0;
   yield* input.problems;
-  for await (const finding of checkSources(input.sources, options)) {
+  for await (const entry of checkSources(input.sources, options)) {
     isEmpty = false;
-    yield finding;
+    yield entry;
   }
   // Otherwise a wrong path, or a renderer that failed further up the pipe, would pass.
   if (isEmpty) yield { message: 'the input holds no manifests' };

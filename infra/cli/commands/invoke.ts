@@ -1,14 +1,19 @@
 import { stringifyJson } from '../../../shared/json/codec.ts';
 import { isRecord } from '../../../shared/json/values.ts';
 import type { KubernetesObject } from '../../../shared/kubernetes/resource.ts';
+import { encodeAnswer } from '../../../shared/lambda/answer.ts';
 import { MAX_REVIEW_BYTES } from '../../../shared/review/request.ts';
-import { reviewFor } from '../../../shared/review/request-for.ts';
-import { chooseFunction, type PlannedWebhook, webhooksOf } from '../../config/deployment.ts';
+import { reviewOf } from '../../../shared/review/request-for.ts';
+import { invocationOf } from '../../check/invocation.ts';
+import { simulatorOf } from '../../check/simulator.ts';
+import { chooseCluster, chooseFunction, policiesOf } from '../../config/deployment.ts';
+import { lambdasOf } from '../../config/lambdas.ts';
 import { accountsThrough } from '../../local/accounts.ts';
 import { withLocalStack } from '../../local/temporary.ts';
 import { type KubeconfigOptions, openKubeconfig } from '../../operate/kubeconfig.ts';
 import { InputError } from '../../problems.ts';
-import { parseYaml, readText } from '../../yaml/read.ts';
+import { readAsKubectl } from '../../yaml/kubectl.ts';
+import { readText } from '../../yaml/read.ts';
 import { type ConfigOption, command, deploymentFrom, withKubeconfig } from '../options.ts';
 import { print, tell } from '../terminal.ts';
 
@@ -22,29 +27,57 @@ export const invoke = withKubeconfig(
   ]),
   'the cluster that the function reads, if it reads one',
 )
-  .argument('<function>', 'its name in the config')
+  .argument(
+    '<function>',
+    "its name in the config, or a bundle's <bundle>-validator or <bundle>-mutator",
+  )
   .argument('<file>', 'an AdmissionReview, or a manifest to send as a CREATE; YAML or JSON')
   .option('--cluster <name>', 'the entry of `clusters` to call as (default: the first)')
   .action(async (name: string, file: string, options: Options) => {
     const deployment = deploymentFrom(options);
-    const webhook = chooseFunction(webhooksOf(deployment), name, 'validator or mutator');
-    const body = stringifyJson(readReview(file, webhook));
+    const callable = [
+      ...policiesOf(deployment).map((planned) => ({ name: planned.name, policies: [planned] })),
+      ...lambdasOf(deployment).filter(({ bundle }) => bundle),
+    ];
+    const { policies } = chooseFunction(callable, name, 'validator or mutator');
+    const cluster = chooseCluster(deployment.clusters, options.cluster, { orFirst: true });
+    const input = readObject(file);
     const kubeconfig =
       options.kubeconfig || options.context ? await openKubeconfig(options) : undefined;
-    const answer = await withLocalStack(
-      { ...deployment, functions: [webhook] },
-      { accountFor: accountsThrough(kubeconfig), onLog: (_, line) => tell(line) },
-      (stack) => stack.post(name, body, options.cluster),
-    );
-    const parsed: { message?: string } = JSON.parse(answer.body);
-    if (answer.status !== 200)
-      throw new InputError([{ file, message: `HTTP ${answer.status}: ${parsed.message}` }]);
-    print(JSON.stringify(parsed, null, 2));
+
+    async function send(review: object, called?: readonly string[]) {
+      const { status, body } = await withLocalStack(
+        { ...deployment, functions: policies },
+        { accountFor: accountsThrough(kubeconfig), onLog: (_, line) => tell(line) },
+        (stack) => stack.post(name, stringifyJson(review), cluster.name, called),
+      );
+      const answer: { message?: string } = JSON.parse(body);
+      if (status !== 200)
+        throw new InputError([{ file, message: `HTTP ${status}: ${answer.message}` }]);
+      return answer;
+    }
+
+    async function create(object: KubernetesObject) {
+      const names = policies.map((planned) => planned.name);
+      const simulator = simulatorOf(deployment, cluster);
+      const { request, called, notes } = await invocationOf(object, names, simulator, kubeconfig);
+      for (const note of notes) tell(note);
+      const review = reviewOf(request);
+      return called.length > 0
+        ? send(review, called)
+        : encodeAnswer(review, { decisions: [], patch: [] });
+    }
+
+    const answer = await (input.kind === 'AdmissionReview' ? send(input) : create(input));
+    print(JSON.stringify(answer, null, 2));
   });
 
-function readReview(file: string, { bound }: PlannedWebhook): unknown {
-  const documents = parseYaml(readText(file, MAX_REVIEW_BYTES), file, '1.1');
-  const value = documents[0]?.value;
+function readObject(file: string): KubernetesObject {
+  const documents = [...readAsKubectl(readText(file, MAX_REVIEW_BYTES))].map((document) => {
+    if ('message' in document) throw new InputError([{ ...document, file }]);
+    return document.value;
+  });
+  const [value] = documents;
   if (documents.length !== 1) {
     throw new InputError([
       { file, message: `holds ${documents.length} documents; invoke takes one` },
@@ -53,6 +86,6 @@ function readReview(file: string, { bound }: PlannedWebhook): unknown {
   if (!isRecord(value) || typeof value.apiVersion !== 'string' || typeof value.kind !== 'string') {
     throw new InputError([{ file, message: 'needs an apiVersion and a kind' }]);
   }
-  if (value.kind === 'AdmissionReview') return value;
-  return reviewFor(value as object as KubernetesObject, { resources: bound.targets });
+  const { apiVersion, kind, metadata } = value;
+  return { ...value, apiVersion, kind, metadata: isRecord(metadata) ? metadata : {} };
 }

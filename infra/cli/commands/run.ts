@@ -1,4 +1,4 @@
-import { chooseCluster, chooseFunction } from '../../config/deployment.ts';
+import { chooseCluster, chooseFunction, modeIn } from '../../config/deployment.ts';
 import { accountsThrough, ownAccountsIfInstalled } from '../../local/accounts.ts';
 import { withLocalStack } from '../../local/temporary.ts';
 import { type KubeconfigOptions, openKubeconfig } from '../../operate/kubeconfig.ts';
@@ -30,6 +30,11 @@ export const run = withKubeconfig(
       'job',
     );
     const cluster = chooseCluster(deployment.clusters, options.cluster, { orFirst: true });
+    if (modeIn(cluster, job) === 'off') {
+      throw new Error(
+        `${name} is off in ${cluster.name}; set its mode to enforce, or pass another --cluster`,
+      );
+    }
     const kubeconfig = await openKubeconfig(options);
     const accountFor = options.ownAccounts
       ? accountsThrough(kubeconfig, options)

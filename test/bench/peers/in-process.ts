@@ -9,12 +9,13 @@ const PAIRS = 200;
 
 /** The whole handler, from event to result, over one `JSON.parse` of the same review. */
 export async function mutationOverParse(review) {
+  const bound = bindPolicy(defaultLabels, { params: { labels: { team: 'platform' } } });
   const handler = webhookHandler(
-    bindPolicy(defaultLabels, { params: { labels: { team: 'platform' } } }),
+    { policies: [{ name: 'labels', bound, filter: {}, modes: { prod: 'enforce' } }] },
     {
       deployment: 'bench',
       function: 'labels',
-      clusters: { prod: { auth: { type: 'path' }, mode: 'enforce' } },
+      clusters: { prod: { auth: { type: 'path' } } },
     },
     { readSecret: async () => JSON.stringify({ token: TOKEN }), write: JSON.stringify },
   );

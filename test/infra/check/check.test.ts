@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { checked, panelFor } from '../../harness/check.ts';
+import { expiryWarningsIn } from '../../../infra/check/simulator.ts';
+import { checked, simulatorFor } from '../../harness/check.ts';
 import { namespace, pod } from '../../harness/objects.ts';
 import { policies } from '../../harness/policies.ts';
 
@@ -12,7 +13,7 @@ const REFUSE = validator(`validate: ({ deny }) => deny('', 'no')`);
 
 /** One function, `rule`, made of this code. */
 const ruling = (code, settings, rest) =>
-  panelFor(
+  simulatorFor(
     { functions: { rule: { use: './rule.ts', ...settings } }, ...rest },
     { 'rule.ts': code },
   );
@@ -42,14 +43,14 @@ describe('matching', () => {
   });
 
   test('exempt namespaces are left out, and --namespace places what names none', async () => {
-    const panel = ruling(REFUSE, {}, { exemptNamespaces: ['shop'] });
+    const simulator = ruling(REFUSE, {}, { exemptNamespaces: ['shop'] });
     const input = [inShop, pod({ name: 'b', namespace: 'kube-system' }), pod('c')];
-    expect(verdictsOf(await checked(input, panel))).toEqual(['c deny']);
-    expect(verdictsOf(await checked(input, panel, { namespace: 'shop' }))).toEqual([]);
+    expect(verdictsOf(await checked(input, simulator))).toEqual(['c deny']);
+    expect(verdictsOf(await checked(input, simulator, { namespace: 'shop' }))).toEqual([]);
   });
 
   test('a Namespace anywhere in the input gives its labels, as the mutators leave them', async () => {
-    const panel = panelFor(
+    const simulator = simulatorFor(
       {
         functions: {
           label: { use: './label.ts' },
@@ -64,7 +65,7 @@ describe('matching', () => {
       },
     );
     const input = [inShop, pod({ name: 'b', namespace: 'lab' }), namespace('shop')];
-    const report = await checked([...input, namespace('lab', { env: 'dev' })], panel);
+    const report = await checked([...input, namespace('lab', { env: 'dev' })], simulator);
     expect(verdictsOf(report)).toEqual(['a deny', 'shop pass', 'lab pass']);
   });
 
@@ -106,7 +107,7 @@ test('mutators run in order, again if they ask to, and all before the validators
     'a.ts': append('a'),
   };
   const functions = { show: { use: './show.ts' }, b: { use: './b.ts' }, a: { use: './a.ts' } };
-  const { results } = await checked([inShop], panelFor({ functions }, files));
+  const { results } = await checked([inShop], simulatorFor({ functions }, files));
   expect(results).toMatchObject([
     { function: 'b', verdict: 'pass', changes: ['add /spec/hostname', 'replace /spec/hostname'] },
     { function: 'a', verdict: 'pass' },
@@ -153,8 +154,8 @@ describe('a policy that gives no verdict is never a pass', () => {
 
 test('against another config, only the verdicts that flip are listed', async () => {
   const naming = (pattern) => ({ use: 'pod-naming', params: { pattern } });
-  const current = panelFor({ functions: { kept: naming('^[ab]'), dropped: naming('^[a-c]') } });
-  const proposed = panelFor({ functions: { kept: naming('^[bc]'), added: naming('^[acd]') } });
+  const current = simulatorFor({ functions: { kept: naming('^[ab]'), dropped: naming('^[a-c]') } });
+  const proposed = simulatorFor({ functions: { kept: naming('^[bc]'), added: naming('^[acd]') } });
   const { results } = await checked(
     ['a', 'b', 'c', 'd'].map((name) => pod(name)),
     [current, proposed],
@@ -169,7 +170,7 @@ test('against another config, only the verdicts that flip are listed', async () 
 
 test("an expiry is announced once, for this cluster, and for a policy's own exemptions", () => {
   const expires = '2020-01-01';
-  const { warnings } = panelFor({
+  const simulator = simulatorFor({
     functions: {
       'secure-defaults': {},
       'pod-security': {
@@ -182,7 +183,7 @@ test("an expiry is announced once, for this cluster, and for a policy's own exem
     ],
     clusters: { prod: {}, staging: {} },
   });
-  expect(warnings).toEqual([
+  expect(expiryWarningsIn(simulator)).toEqual([
     'the exemption "shared" from secure-defaults, pod-security expired on 2020-01-01; remove or extend it',
     'the exemption "own" from pod-security expired on 2020-01-01; remove or extend it',
   ]);

@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { checked, panelFor, reportOn } from '../../harness/check.ts';
+import { checked, reportOn, simulatorFor } from '../../harness/check.ts';
 import { pod } from '../../harness/objects.ts';
 
-const panel = panelFor({ functions: { 'pod-security': {} } });
+const simulator = simulatorFor({ functions: { 'pod-security': {} } });
 const verdicts = async (input, options) => {
-  const { results, problems } = await checked(input, panel, options);
+  const { results, problems } = await checked(input, simulator, options);
   return problems ?? results.map(({ name, verdict, violations }) => [name, verdict, violations]);
 };
 
@@ -113,17 +113,17 @@ test('an empty name beside a generateName is judged', async () => {
 
 describe('the line of a violation', () => {
   test('is that of its field, or of the nearest parent that is written', async () => {
-    const labels = panelFor({
+    const labels = simulatorFor({
       functions: { 'required-labels': { params: { labels: { a: '' } } } },
     });
     const lines = async (by) => (await checked(CLEAN, by)).results.map(({ line }) => line);
-    expect(await lines(panel)).toEqual([1, 21]);
+    expect(await lines(simulator)).toEqual([1, 21]);
     expect(await lines(labels)).toEqual([3, 14]);
   });
 
   test('survives a mutator that puts a container first', async () => {
     const containers = [{ name: 'proxy', image: 'envoy' }];
-    const injecting = panelFor({
+    const injecting = simulatorFor({
       functions: { 'inject-sidecar': { params: { containers } }, 'pod-security': {} },
     });
     const text = `${podText('bad', true).replace('containers', 'initContainers')}  containers: []`;
@@ -134,7 +134,7 @@ describe('the line of a violation', () => {
   });
 
   test.each(['text', 'json', 'sarif', 'junit', 'html'])('shows no Secret in %s', async (output) => {
-    const quoting = panelFor(
+    const quoting = simulatorFor(
       { functions: { rule: { use: './rule.ts', sendSecrets: true } } },
       {
         'rule.ts': `import { defineValidator, Secret } from 'gatehouse';

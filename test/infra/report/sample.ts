@@ -1,4 +1,4 @@
-import { panelFor, reportOn } from '../../harness/check.ts';
+import { reportOn, simulatorFor } from '../../harness/check.ts';
 import { namespace, pod } from '../../harness/objects.ts';
 import { policies } from '../../harness/policies.ts';
 
@@ -19,7 +19,7 @@ const functions = {
   frozen: { use: './frozen.ts' },
   echo: { use: './echo.ts' },
 };
-const panel = panelFor({ functions }, { ...policies, 'echo.ts': ECHO });
+const simulator = simulatorFor({ functions }, { ...policies, 'echo.ts': ECHO });
 
 const asLines = (objects) => objects.map((object) => JSON.stringify(object)).join('\n');
 
@@ -34,7 +34,7 @@ spec:
   hostPID: true
 ---
 a: "open`;
-  return reportOn(input, [panel], { output, warnings: ['an exemption expires'], ...options });
+  return reportOn(input, [simulator], { output, warnings: ['an exemption expires'], ...options });
 }
 
 export function hostileReport(output) {
@@ -47,5 +47,5 @@ metadata: {name: kuku-1}
 spec: {hostPID: true} # <img src=x>\x1b[2J
 ---
 a: "open`;
-  return reportOn(input, [panel], { output, file: HOSTILE_FILE, warnings: [HOSTILE] });
+  return reportOn(input, [simulator], { output, file: HOSTILE_FILE, warnings: [HOSTILE] });
 }

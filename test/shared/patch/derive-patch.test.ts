@@ -83,10 +83,8 @@ test("the patch in an answer, applied by another implementation, gives exactly t
         },
       });
       const review = reviewFor(object);
-      const { response } = encodeAnswer(
-        review,
-        await runPolicy(bindPolicy(mutator), review.request, { place: {} }),
-      );
+      const decision = await runPolicy(bindPolicy(mutator), review.request, { place: {} });
+      const { response } = encodeAnswer(review, { decisions: [decision], patch: decision.patch });
       const patch = response.patch ? JSON.parse(Buffer.from(response.patch, 'base64')) : [];
       expect(response.allowed).toBe(true);
       expect(applied(object, patch)).toEqual(JSON.parse(result));

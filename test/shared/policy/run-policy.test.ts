@@ -11,6 +11,7 @@ import {
   Unavailable,
 } from '../../../shared/index.ts';
 import { bindPolicy } from '../../../shared/policy/bind.ts';
+import { shownWarnings } from '../../../shared/policy/decision.ts';
 import { NEEDS_A_CLUSTER, runPolicy } from '../../../shared/policy/run-policy.ts';
 import { requestFor, reviewFor } from '../../../shared/review/request-for.ts';
 import { handlerFor } from '../../harness/handler.ts';
@@ -28,6 +29,8 @@ function judge(declaration, { object = pod('a'), settings, ...options } = {}) {
   );
 }
 
+const asShown = (decision) => ({ ...decision, warnings: shownWarnings('policy', decision) });
+
 describe('modes', () => {
   test.each([
     ['enforce', { verdict: 'deny', allowed: false, warnings: [] }],
@@ -35,7 +38,7 @@ describe('modes', () => {
     ['audit', { verdict: 'audit', allowed: true, warnings: [], violations: [{ field: 'spec' }] }],
     ['off', { verdict: 'skip', allowed: true, warnings: [], violations: [] }],
   ])('a violation under %s', async (mode, decision) => {
-    expect(await judge({ validate: refuse }, { mode })).toMatchObject(decision);
+    expect(asShown(await judge({ validate: refuse }, { mode }))).toMatchObject(decision);
   });
 
   test.each([
@@ -45,7 +48,10 @@ describe('modes', () => {
     ['off', { patch: [], warnings: [] }],
   ])('a change under %s', async (mode, decision) => {
     const mutate = ({ object }) => void Object.assign(object.metadata, { labels: { a: 'b' } });
-    expect(await judge({ mutate }, { mode })).toMatchObject({ allowed: true, ...decision });
+    expect(asShown(await judge({ mutate }, { mode }))).toMatchObject({
+      allowed: true,
+      ...decision,
+    });
   });
 
   test("audit reaches the API server's audit log", async () => {

@@ -1,18 +1,18 @@
 import { createClusterClient } from '../cluster/client.ts';
 import type { ApiResponse, Transport } from '../cluster/transport.ts';
 import { Namespace } from '../kubernetes/resources.ts';
-import type { Setting } from './hook.ts';
+import type { Simulator } from './simulator.ts';
 
 const MAX_REMEMBERED_BYTES = 32_000_000;
 /** Well inside the five minutes for which the token of a list's next page is good. */
 const MAX_AGE_MS = 30_000;
 
-/** A setting in which policies read a real cluster, each within the `access` that it declares. */
-export function liveSetting(place: Setting['place'], transport: Transport): Setting {
+/** The simulator with a real cluster, which each policy reads within the `access` that it declares. */
+export function readingCluster(simulator: Simulator, transport: Transport): Simulator {
   const reads = remembering(transport);
   const client = createClusterClient(reads, new AbortController().signal);
   return {
-    place,
+    ...simulator,
     connect: ({ bound }, signal) =>
       createClusterClient(reads, signal, bound.declaration.access ?? []),
     async namespaceLabels(name) {

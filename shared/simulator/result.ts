@@ -1,15 +1,22 @@
 import { failurePolicyIn } from '../policy/bind.ts';
-import type { Decision } from '../policy/decision.ts';
-import type { Hook } from './hook.ts';
+import type { Decision, Violation } from '../policy/decision.ts';
+import type { ClusterPolicy } from '../policy/deployed.ts';
 
 export const VERDICTS = ['deny', 'warn', 'skip', 'pass'] as const;
 export type ReportedVerdict = (typeof VERDICTS)[number];
 
-/** What one policy says of one object. */
-export interface Outcome {
+/** Where a field is written in a file. */
+export interface Position {
+  readonly line: number;
+  /** The line's text, unless it is long or may hold a Secret's value. */
+  readonly excerpt?: string;
+}
+
+/** A policy's decision on one object, as a report gives it. */
+export interface Result {
   readonly function: string;
   readonly verdict: ReportedVerdict;
-  readonly violations: readonly { readonly field: string; readonly message: string }[];
+  readonly violations: readonly (Pick<Violation, 'field' | 'message'> & Partial<Position>)[];
   readonly warnings?: readonly string[];
   /** A mutator's edits, without their values: `add /metadata/labels/team`. */
   readonly changes?: readonly string[];
@@ -19,31 +26,35 @@ export interface Outcome {
   readonly unanswered?: 'not-run' | 'crash' | 'outage';
   /** With no answer, its webhook would refuse the request. */
   readonly failsClosed?: boolean;
+  /** When two configs are compared, the verdict that this one would replace. */
+  readonly was?: ReportedVerdict;
 }
 
-export function unanswered(hook: Hook, cause: Outcome['unanswered'], reason: string): Outcome {
-  const failsClosed = failurePolicyIn(hook.mode, hook.bound) === 'Fail';
-  const common = { function: hook.name, unanswered: cause, failsClosed };
+export function unanswered(
+  policy: ClusterPolicy,
+  cause: Result['unanswered'],
+  reason: string,
+): Result {
+  const failsClosed = failurePolicyIn(policy.mode, policy.bound) === 'Fail';
+  const common = { function: policy.name, unanswered: cause, failsClosed };
   // A crash comes from the object, so the webhook would crash too. An outage says nothing of it.
   return cause === 'crash' && failsClosed
     ? { ...common, verdict: 'deny', violations: [{ field: '', message: reason }] }
     : { ...common, verdict: 'skip', violations: [], reason };
 }
 
-export function outcomeOf(hook: Hook, decision: Decision): Outcome {
-  const { verdict, failure, patch, reason = '' } = decision;
+export function resultOf(policy: ClusterPolicy, decision: Decision): Result {
+  const { verdict, failure, warnings, patch, reason = '' } = decision;
   if (failure) {
     const detail = failure.detail.replace(/\n\s+at .*/g, '').replaceAll('\n', ' ');
     const cause = failure.code === 503 ? 'outage' : 'crash';
-    return unanswered(hook, cause, `the policy failed: ${detail}`);
+    return unanswered(policy, cause, `the policy failed: ${detail}`);
   }
-  if (verdict === 'skip') return unanswered(hook, 'not-run', reason);
+  if (verdict === 'skip') return unanswered(policy, 'not-run', reason);
   const violations = decision.violations.map(({ field, message }) => ({ field, message }));
-  // Under `warn`, the warnings begin with a copy of each violation.
-  const warnings = decision.warnings.slice(verdict === 'warn' ? violations.length : 0);
   const objects = violations.length + warnings.length > 0 ? 'warn' : 'pass';
   return {
-    function: hook.name,
+    function: policy.name,
     verdict: verdict === 'deny' ? 'deny' : objects,
     violations,
     ...(warnings.length > 0 && { warnings }),

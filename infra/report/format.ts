@@ -1,22 +1,10 @@
 import { describeViolation } from '../../shared/policy/decision.ts';
-import type { Outcome, ReportedVerdict } from '../../shared/simulator/outcome.ts';
+import type { Position, Result } from '../../shared/simulator/result.ts';
 import type { Tally } from '../../shared/simulator/tally.ts';
 import type { Problem } from '../problems.ts';
 
-export interface Position {
-  readonly line: number;
-  /** The line's text, unless it is long or may hold a Secret's value. */
-  readonly excerpt?: string;
-}
-
-export interface Result extends Outcome {
-  readonly violations: readonly (Outcome['violations'][number] & Partial<Position>)[];
-  /** Under `--against`, the verdict that this one would replace. */
-  readonly was?: ReportedVerdict;
-}
-
 /** One object with its verdicts. An object from a cluster has no file. */
-export interface Judged {
+export interface ReportedObject {
   readonly file?: string;
   readonly line?: number;
   readonly template?: string;
@@ -25,6 +13,9 @@ export interface Judged {
   readonly name: string;
   readonly results: readonly Result[];
 }
+
+/** What a run yields, one at a time, so that nothing has to be kept. */
+export type ReportEntry = ReportedObject | Problem;
 
 export interface Heading {
   readonly command: 'check' | 'audit';
@@ -45,7 +36,7 @@ export interface Summary {
 /** A format gives its text in parts, so that a report of any length needs no memory. */
 export interface Format {
   readonly start: string;
-  add(judged: Judged): string;
+  add(object: ReportedObject): string;
   end(summary: Summary): string;
 }
 
@@ -62,7 +53,7 @@ export function remarksOf({ violations, warnings = [], reason }: Result): Remark
   ];
 }
 
-export function describeObject({ kind, namespace, name }: Judged): string {
+export function describeObject({ kind, namespace, name }: ReportedObject): string {
   return `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
 }
 

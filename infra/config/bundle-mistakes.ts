@@ -1,0 +1,58 @@
+import { type PlannedFunction, readsCluster } from './deployment.ts';
+import { lambdasOf, largest, type PlannedLambda } from './lambdas.ts';
+import type { Mistake } from './mistakes.ts';
+
+/** What keeps the members of a bundle from sharing one Lambda. */
+export function mistakesOfBundles(functions: readonly PlannedFunction[]): Mistake[] {
+  const strays = functions.filter(({ config }) => config.keepOwnFunction && !config.bundle);
+  return [
+    ...strays.map((planned) => mistakeOf(planned, 'keepOwnFunction', 'applies only with bundle')),
+    ...lambdasOf({ functions })
+      .filter(({ bundle }) => bundle)
+      .flatMap((lambda) => lambda.owners.flatMap((member) => clashesOf(member, lambda, functions))),
+  ];
+}
+
+function clashesOf(
+  member: PlannedFunction,
+  lambda: PlannedLambda,
+  functions: readonly PlannedFunction[],
+): Mistake[] {
+  const { name, owners } = lambda;
+  const found: Mistake[] = [];
+  const flag = (key: string, message: string) => found.push(mistakeOf(member, key, message));
+  const namesake = functions.find((other) => other.name === name);
+  if (namesake)
+    flag('bundle', `gives the name ${name}, which a function of ${namesake.entry} has; rename one`);
+
+  const layerOf = ({ bound }: PlannedFunction) => bound.declaration.layer?.name;
+  const layer = owners.map(layerOf).find(Boolean);
+  if (layerOf(member) && layerOf(member) !== layer) {
+    flag(
+      'bundle',
+      `needs the layer ${layerOf(member)}, and ${name} has ${layer}; use another bundle`,
+    );
+  }
+  const inside = owners.find((other) => other.config.inVpc ?? readsCluster(other));
+  if (member.config.inVpc === false && inside) {
+    flag(
+      'inVpc',
+      `is false, and ${inside.name} puts ${name} in the VPC; make them agree, or use another bundle`,
+    );
+  }
+  const reserved = largest(lambda, 'reservedConcurrency') ?? Infinity;
+  if (
+    (member.config.provisionedConcurrency ?? 0) > reserved &&
+    !member.config.reservedConcurrency
+  ) {
+    flag(
+      'provisionedConcurrency',
+      `cannot exceed the reservedConcurrency of ${name}, which is ${reserved}`,
+    );
+  }
+  return found;
+}
+
+function mistakeOf({ entry }: PlannedFunction, key: string, message: string): Mistake {
+  return { path: ['functions', entry, key], message };
+}

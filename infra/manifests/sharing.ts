@@ -1,0 +1,132 @@
+// Which policies of a bundle share a webhook. Sharing must change neither which requests leave the
+// cluster, nor which of them each policy judges, nor what an outage does to any of them.
+import type { RuleWithOperations } from 'kubernetes-types/admissionregistration/v1.js';
+import { jsonEqual } from '../../shared/json/values.ts';
+import { failurePolicyIn, type Target } from '../../shared/policy/bind.ts';
+import type { FailurePolicy } from '../../shared/policy/declaration.ts';
+import {
+  type Cluster,
+  type Deployment,
+  modeIn,
+  type PlannedPolicy,
+  policiesOf,
+} from '../config/deployment.ts';
+import { servingLambdaOf } from '../config/lambdas.ts';
+import { type RequestFilter, requestFilterOf } from './rules.ts';
+
+/** One webhook of a cluster, and the policies that it calls for. */
+export interface PlannedWebhook {
+  readonly lambda: string;
+  readonly policies: readonly PlannedPolicy[];
+  readonly failurePolicy: FailurePolicy;
+  /** Only a mutator has one. */
+  readonly reinvocationPolicy?: 'Never' | 'IfNeeded';
+  readonly filter: RequestFilter;
+}
+
+/** A cluster's webhooks of one type. Those of mutators are in the order in which they run. */
+export function webhooksOf(
+  deployment: Deployment,
+  cluster: Cluster,
+  type: string,
+): PlannedWebhook[] {
+  const webhooks: PlannedWebhook[] = [];
+  for (const planned of policiesOf(deployment)) {
+    if (planned.bound.policy.type !== type || modeIn(cluster, planned) === 'off') continue;
+    const own = webhookOf(planned, cluster);
+    // A mutator can only join the one before it, or it would run out of turn.
+    const at = webhooks.findIndex(
+      (other, index) =>
+        (type === 'validator' || index === webhooks.length - 1) && canShare(other, own),
+    );
+    const host = webhooks[at];
+    if (host) webhooks[at] = joined(host, own);
+    else webhooks.push(own);
+  }
+  return webhooks;
+}
+
+function webhookOf(planned: PlannedPolicy, cluster: Cluster): PlannedWebhook {
+  const { bound } = planned;
+  return {
+    lambda: servingLambdaOf(planned),
+    policies: [planned],
+    failurePolicy: failurePolicyIn(modeIn(cluster, planned), bound),
+    reinvocationPolicy:
+      bound.policy.type === 'mutator'
+        ? (bound.declaration.reinvocationPolicy ?? 'Never')
+        : undefined,
+    filter: requestFilterOf(planned),
+  };
+}
+
+function canShare(left: PlannedWebhook, right: PlannedWebhook): boolean {
+  return (
+    jsonEqual(termsOf(left), termsOf(right)) &&
+    ![left, right].some(needsOwnCall) &&
+    !targetsOf(left).some((one) => targetsOf(right).some((other) => isOtherVersion(one, other))) &&
+    (jsonEqual(left.filter.objectSelector, right.filter.objectSelector) ||
+      isSentAnyway(left.filter, right.filter) ||
+      isSentAnyway(right.filter, left.filter))
+  );
+}
+
+/** What the API server applies to a webhook as a whole, and a function cannot apply for it. */
+function termsOf({ lambda, failurePolicy, reinvocationPolicy, filter, policies }: PlannedWebhook) {
+  const { namespaceSelector, matchConditions } = filter;
+  const sendSecrets = policies.some(({ bound }) => bound.sendSecrets);
+  return {
+    lambda,
+    failurePolicy,
+    reinvocationPolicy,
+    sendSecrets,
+    namespaceSelector,
+    matchConditions,
+  };
+}
+
+function needsOwnCall({ policies, reinvocationPolicy, filter }: PlannedWebhook): boolean {
+  // The mutator before it may change what such a condition comes to.
+  const readsObject = filter.matchConditions?.some(({ expression }) =>
+    /\bobject\b/.test(expression),
+  );
+  return (
+    Boolean(reinvocationPolicy && readsObject) ||
+    // It would take the others' kinds for a sign of a stale webhook.
+    policies.some(({ bound }) => bound.declaration.onUnexpectedKind === 'fail')
+  );
+}
+
+function targetsOf({ policies }: PlannedWebhook): Target[] {
+  return policies.flatMap(({ bound }) => bound.targets);
+}
+
+/** The API server converts an object to one version for each webhook. */
+function isOtherVersion(left: Target, right: Target): boolean {
+  const overlap = (key: 'group' | 'plural') =>
+    left[key] === right[key] || [left[key], right[key]].includes('*');
+  return overlap('group') && overlap('plural') && left.version !== right.version;
+}
+
+/** A function can apply an object selector, to requests that it gets for another policy's sake. */
+function isSentAnyway(narrow: RequestFilter, wide: RequestFilter): boolean {
+  const isCovered = ({ operations = [], ...resource }: RuleWithOperations) =>
+    operations.every((operation) =>
+      wide.rules.some(
+        ({ operations: covered, ...other }) =>
+          covered?.includes(operation) && jsonEqual(other, resource),
+      ),
+    );
+  return !wide.objectSelector.matchExpressions && narrow.rules.every(isCovered);
+}
+
+function joined(host: PlannedWebhook, guest: PlannedWebhook): PlannedWebhook {
+  const { rules, objectSelector } = host.filter;
+  const added = guest.filter.rules.filter((rule) => !rules.some((known) => jsonEqual(known, rule)));
+  const filter = {
+    ...host.filter,
+    rules: [...rules, ...added],
+    objectSelector: jsonEqual(objectSelector, guest.filter.objectSelector) ? objectSelector : {},
+  };
+  return { ...host, policies: [...host.policies, ...guest.policies], filter };
+}

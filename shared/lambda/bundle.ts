@@ -1,0 +1,71 @@
+import { derivePatch } from '../patch/derive-patch.ts';
+import { decide } from '../policy/decision.ts';
+import type { ClusterPolicy } from '../policy/deployed.ts';
+import { reasonToSkip } from '../policy/scope.ts';
+import type { AdmissionRequest } from '../review/request.ts';
+import { mutateInOrder } from '../simulator/mutation.ts';
+import { ownCopyOf } from '../simulator/request.ts';
+import { matchesOwnLabels } from '../simulator/selectors.ts';
+import type { CallResult, PolicyDecision } from './answer.ts';
+
+type Run = (policy: ClusterPolicy, request: AdmissionRequest) => Promise<PolicyDecision>;
+
+/** Judges one request by policies that share a webhook, as if each had its own. */
+export async function judgeTogether(
+  policies: readonly ClusterPolicy[],
+  request: AdmissionRequest,
+  run: Run,
+): Promise<CallResult> {
+  const timed: Run = async (policy, current) => {
+    const started = performance.now();
+    const decision = await run(policy, ownCopyOf(current));
+    return { ...decision, durationMs: performance.now() - started };
+  };
+  const mutates = policies.some(({ bound }) => bound.policy.type === 'mutator');
+  const result = await (mutates ? mutate : validate)(policies, request, timed);
+  if (result.decisions.length > 0) return result;
+  // A call that concerns none of them still leaves a line in the log.
+  const decisions = policies.map(({ name, bound, mode }) => {
+    const reason = reasonToSkip(bound, request) ?? 'its selectors do not match';
+    return { ...decide('skip', { reason }), policy: name, mode };
+  });
+  return { decisions, patch: [] };
+}
+
+/** A webhook's rules are the union of its policies'. With its own, this one would not be called. */
+function concerns(policy: ClusterPolicy, request: AdmissionRequest): boolean {
+  const { bound } = policy;
+  const isInScope = bound.declaration.onUnexpectedKind === 'fail' || !reasonToSkip(bound, request);
+  return isInScope && matchesOwnLabels(policy, request);
+}
+
+async function mutate(
+  mutators: readonly ClusterPolicy[],
+  request: AdmissionRequest,
+  run: Run,
+): Promise<CallResult> {
+  const decisions: PolicyDecision[] = [];
+  const { object } = await mutateInOrder(mutators, request, async (mutator, current) => {
+    if (!concerns(mutator, current)) return undefined;
+    const decision = await run(mutator, current);
+    decisions.push(decision);
+    return decision;
+  });
+  return { decisions, patch: derivePatch(request.object, object) };
+}
+
+/** Validators wait side by side, so that one that hangs holds up no other. */
+async function validate(
+  validators: readonly ClusterPolicy[],
+  request: AdmissionRequest,
+  run: Run,
+): Promise<CallResult> {
+  const running: Promise<PolicyDecision>[] = [];
+  for (const validator of validators.filter((policy) => concerns(policy, request))) {
+    // The watchdog drops every promise callback that is queued behind the code that it ends. So
+    // each validator starts in a turn of the event loop of its own.
+    if (running.length > 0) await new Promise(setImmediate);
+    running.push(run(validator, request));
+  }
+  return { decisions: await Promise.all(running), patch: [] };
+}

@@ -1,0 +1,26 @@
+import type { Definition, Policy, ScheduledJob } from './define.ts';
+
+/** What a loader made of the user's files at synth. A function's artifact carries it. */
+export interface LoadedInput<Data = unknown> {
+  /** Plain JSON. */
+  readonly data: Data;
+  /** One of the loader's side files, such as compiled Wasm or a key. */
+  file(name: string): Uint8Array;
+}
+
+/**
+ * The default export of a module that defines policies. One that runs another language's files
+ * exports a function, so that even the members of its set can follow from them.
+ */
+export type DefinitionExport = Definition | ((input: LoadedInput) => Definition);
+
+export function definitionOf(exported: DefinitionExport, input: LoadedInput): Definition {
+  return typeof exported === 'function' ? exported(input) : exported;
+}
+
+/** What a definition stands for: each member of a set, by its key, or else itself. */
+export function membersOf(definition: Definition): Map<string | undefined, Policy | ScheduledJob> {
+  return definition.type === 'set'
+    ? new Map(Object.entries(definition.members))
+    : new Map([[undefined, definition]]);
+}

@@ -1,0 +1,36 @@
+import type { UserInfo } from '../review/request.ts';
+
+/** Who is asking, and whether the policy has looked. */
+export interface Requester {
+  readonly userInfo: UserInfo;
+  wasRead: boolean;
+}
+
+const STATE = Symbol('state');
+
+interface Watched {
+  readonly [STATE]: { readonly user: Record<string, unknown>; readonly requester: Requester };
+}
+
+// Shared accessors and not a Proxy, for the reasons given in patch/draft.ts.
+const FIELDS = ['username', 'uid', 'groups', 'extra'].map((key) => ({
+  key,
+  enumerable: true,
+  get(this: Watched) {
+    this[STATE].requester.wasRead = true;
+    return this[STATE].user[key];
+  },
+  set(this: Watched, value: unknown) {
+    this[STATE].user[key] = value;
+  },
+}));
+
+/** Only reading a field counts. Passing `userInfo` around, as `{ ...request }` does, does not. */
+export function watchRequester(user: UserInfo): Requester {
+  const requester = { userInfo: {} as UserInfo, wasRead: false };
+  Object.defineProperty(requester.userInfo, STATE, { value: { user: { ...user }, requester } });
+  for (const field of FIELDS) {
+    if (field.key in user) Object.defineProperty(requester.userInfo, field.key, field);
+  }
+  return requester;
+}

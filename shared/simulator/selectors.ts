@@ -1,0 +1,27 @@
+import { matchesSelector, requirementsOf } from '../kubernetes/label-selector.ts';
+import { isSameKind } from '../kubernetes/resource.ts';
+import { Namespace } from '../kubernetes/resources.ts';
+import { type ClusterPolicy, filtersOf } from '../policy/deployed.ts';
+import { type AdmissionRequest, subjectOf } from '../review/request.ts';
+
+/**
+ * Whether the selectors match, as far as the request alone can tell. An object selector takes the
+ * old labels or the new. A namespace selector can only be tried on a Namespace itself.
+ */
+export function matchesOwnLabels(policy: ClusterPolicy, request: AdmissionRequest): boolean {
+  const filters = filtersOf(policy);
+  const subject = subjectOf(request);
+  const matchExpressions = filters.flatMap(({ objectSelector }) => requirementsOf(objectSelector));
+  // What cannot have labels, such as the options of an exec, matches only an empty selector.
+  const labelled = request.operation === 'CONNECT' ? [] : [subject, request.oldObject ?? subject];
+  const isSelected = labelled.some(({ metadata }) =>
+    matchesSelector({ matchExpressions }, metadata?.labels),
+  );
+  if (matchExpressions.length > 0 && !isSelected) return false;
+  if (!isSameKind(request.kind, Namespace)) return true;
+  // For a subresource, the API server looks at the stored Namespace.
+  const { metadata } = (request.subResource && request.oldObject) || subject;
+  return filters.every(({ namespaceSelector }) =>
+    matchesSelector(namespaceSelector, metadata?.labels),
+  );
+}
