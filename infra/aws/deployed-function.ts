@@ -67,7 +67,8 @@ export class DeployedFunction extends Construct {
       reservedConcurrentExecutions: built.reservedConcurrency,
       role: this.role,
       logGroup: this.logGroup,
-      ...(layer && { layers: [layer], environment: { [LAYER_VARIABLE]: '/opt' } }),
+      layers: layer && [layer],
+      environment: { ...built.environment, ...(layer && { [LAYER_VARIABLE]: '/opt' }) },
       currentVersionOptions: { removalPolicy: RemovalPolicy.RETAIN },
     });
     // The VPC is set by its IDs, because importing one takes a lookup, which needs an account.

@@ -7,6 +7,7 @@ import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import { type Counter, METRIC_NAMESPACE, UNKNOWN_CLUSTER } from '../../shared/telemetry/metrics.ts';
 import type { Deployment } from '../config/deployment.ts';
+import { lambdasOf } from '../config/lambdas.ts';
 import { lambdaName, logGroupName } from '../config/resource-names.ts';
 import type { Endpoint } from './endpoint.ts';
 import { deploymentMetric } from './metrics.ts';
@@ -60,7 +61,7 @@ export class Monitoring extends Construct {
     }
     this.#createDashboard(endpoint);
     // A query takes at most 50 log groups.
-    const logGroupNames = deployment.functions
+    const logGroupNames = lambdasOf(deployment)
       .slice(0, 50)
       .map(({ name }) => logGroupName(this.#name, name));
     for (const [name, queryString] of Object.entries(QUERIES)) {
