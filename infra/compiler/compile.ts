@@ -11,7 +11,7 @@ export interface Compiled {
 
 const require = createRequire(import.meta.url);
 const manifest: { exports: Record<string, string> } = require(packagePath('package.json'));
-// The sources behind the compiled exports, so that a bundle holds one copy of each.
+// The sources behind the compiled exports, so that an artifact holds one copy of each.
 const OWN_EXPORTS = Object.fromEntries(
   Object.entries(manifest.exports).map(([subpath, file]) => [
     `gatehouse${subpath.slice(1)}`,
@@ -19,7 +19,7 @@ const OWN_EXPORTS = Object.fromEntries(
   ]),
 );
 
-/** Bundles TypeScript into one file. A policy can import `gatehouse` and `zod` from anywhere. */
+/** Compiles TypeScript into one file. A policy can import `gatehouse` and `zod` from anywhere. */
 export function compile(options: BuildOptions): Compiled {
   try {
     const { outputFiles, metafile } = buildSync({

@@ -14,11 +14,11 @@ export type Completion = { readonly result: string } | { readonly error: string 
 
 type Handler = (event: unknown, context: object) => unknown;
 
-/** Not standard input, which a bundle's imports can switch to non-blocking. */
+/** Not standard input, which an artifact's imports can switch to non-blocking. */
 const THAW_DESCRIPTOR = 4;
 
-const bundle = pathToFileURL(join(process.env.LAMBDA_TASK_ROOT ?? '', 'index.mjs'));
-const loading: Promise<{ handler: Handler }> = import(bundle.href);
+const artifact = pathToFileURL(join(process.env.LAMBDA_TASK_ROOT ?? '', 'index.mjs'));
+const loading: Promise<{ handler: Handler }> = import(artifact.href);
 loading.then(() => process.send?.('ready', freeze));
 
 async function invoke({ event, requestId, deadline }: Invocation): Promise<Completion> {

@@ -5,7 +5,7 @@ import { closeNow, listenOnLoopback } from '../gateway/loopback.ts';
 
 export type LookUpSecret = (name: string) => Promise<object | undefined>;
 
-/** Answers `GetSecretValue` on loopback, so that bundles find their secrets as they do on AWS. */
+/** Answers `GetSecretValue` on loopback, so that artifacts find their secrets as they do on AWS. */
 export async function startSecretStore(
   lookUp: LookUpSecret,
 ): Promise<{ url: string; close(): Promise<void> }> {

@@ -8,7 +8,7 @@ export function eksNameVariable(cluster: string): string {
   return `GATEHOUSE_EKS_${cluster.replaceAll('-', '_')}`;
 }
 
-/** `eksAccount` is passed in, so that only fleets with an EKS cluster bundle its SDK. */
+/** `eksAccount` is passed in, so that only fleets with an EKS cluster ship its SDK. */
 export function withClusterAccess(
   services: Services,
   settings: FunctionSettings,

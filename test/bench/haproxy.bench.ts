@@ -41,7 +41,7 @@ async function publishedFolder(cluster, stack) {
   );
 }
 
-/** Each round is one review by the deployable bundle, then `haproxy -c` alone on the same files. */
+/** Each round is one review by the deployable artifact, then `haproxy -c` alone on the same files. */
 async function measure(cluster, stack) {
   const cwd = await publishedFolder(cluster, stack);
   const object = application(1)[2];

@@ -11,7 +11,7 @@ import { podReview, SIZES, textReview } from './peers/reviews.ts';
 import { markdownTable, rounded } from './statistics.ts';
 
 test('Gatehouse, Pepr, OPA and a bare handler, side by side', async () => {
-  const { contestants, ca, bundleBytes, stop } = await prepareContestants();
+  const { contestants, ca, artifactBytes, stop } = await prepareContestants();
   onTestFinished(stop);
   const figures = await measure(contestants, ca);
   const { Gatehouse, Pepr, OPA } = figures;
@@ -23,7 +23,7 @@ test('Gatehouse, Pepr, OPA and a bare handler, side by side', async () => {
     ['Labelling 1 MB of small objects, over `JSON.parse`', await overParse(podReview), 2],
     ['Labelling 1 MB of text, over `JSON.parse`', await overParse(textReview), 2],
     ["Start to first answer, over Pepr's", Gatehouse.startMs / Pepr.startMs, 1 / 8],
-    ['Bundle of a simple policy, kB', bundleBytes / 1000, 450],
+    ['Artifact of a simple policy, kB', artifactBytes / 1000, 450],
     ['Resident memory when warm, MB', Gatehouse.sizes['2 kB'].residentMb, 100],
   ];
 

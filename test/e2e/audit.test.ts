@@ -111,7 +111,7 @@ describeWith(['kubernetes'], 'auditing a real cluster', () => {
     expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
   });
 
-  test('the job runs from its bundle under its own RBAC, and logs findings and metrics', async () => {
+  test('the job runs from its artifact under its own RBAC, and logs findings and metrics', async () => {
     const functions = {
       ...labelled(''),
       'ecr-scan': { params: { registries: ['111122223333.dkr.ecr.eu-west-1.amazonaws.com'] } },

@@ -10,7 +10,7 @@ import { ConfigMap } from '../../shared/index.ts';
 import { configFile, folderWith } from './files.ts';
 
 /**
- * Builds a config and serves its bundles: a `LocalStack`, with the config's `file` and the `logs`.
+ * Builds a config and serves its artifacts: a `LocalStack`, with the config's `file` and the `logs`.
  * Given a cluster, it installs everything there, and each function runs under its generated RBAC.
  */
 export async function serve(config, { cluster, files, accountFor } = {}) {

@@ -15,7 +15,7 @@ import { faultyLinkTo } from './faulty-link.ts';
 import { FROZEN_NAMESPACE, files, functions } from './traffic.ts';
 
 /**
- * The bundles behind two gateways, with a cluster and a secret store that can fail. Functions are
+ * The artifacts behind two gateways, with a cluster and a secret store that can fail. Functions are
  * killed behind one gateway only, so that those behind the other live long enough to show a leak.
  */
 export async function startRig() {

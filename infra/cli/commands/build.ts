@@ -4,7 +4,7 @@ import { buildDeployment } from '../../artifacts/build.ts';
 import { type ConfigOption, command, deploymentFrom } from '../options.ts';
 import { print } from '../terminal.ts';
 
-export const build = command('build', 'Write the bundles that CDK deploys', ['build --out dist'])
+export const build = command('build', 'Write the artifacts that CDK deploys', ['build --out dist'])
   .option('--out <dir>', 'where to write <function>/index.mjs', 'dist')
   .action((options: ConfigOption & { out: string }) => {
     for (const { dir } of buildDeployment(deploymentFrom(options), options.out)) {

@@ -32,14 +32,14 @@ interface Options extends ConfigOption, KubeconfigOptions {
 }
 
 export const dev = withKubeconfig(
-  command('dev', 'Serve the deployable bundles over HTTPS on loopback, and rebuild on change', [
+  command('dev', 'Serve the deployable artifacts over HTTPS on loopback, and rebuild on change', [
     'dev --port 8443 --state .gatehouse',
     'dev --kubeconfig test-cluster.yaml --install',
   ]),
   'the cluster that functions read',
 )
   .option('--port <port>', '0 takes a free one', wholeNumberUpTo(65_535), 8443)
-  .option('--state <dir>', 'for the CA, tokens, bundles and manifests', '.gatehouse')
+  .option('--state <dir>', 'for the CA, tokens, artifacts and manifests', '.gatehouse')
   .option(
     '--cluster <name>',
     'whose manifests go at the top of the state folder (default: the first)',

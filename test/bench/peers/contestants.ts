@@ -25,12 +25,12 @@ export async function prepareContestants() {
   const tls = folderWith({ cert, key });
   const token = newToken();
   const store = await startSecretStore(async () => ({ token }));
-  const built = buildBundles();
+  const built = buildArtifacts();
   const [opa, peprModules, cluster] = [installOpa(), installPepr(), await clusterForPepr()];
 
-  const behindFront = (bundle, port, env) => ({
+  const behindFront = (artifact, port, env) => ({
     command: [process.execPath, server('front.cjs')],
-    env: { ...env, BUNDLE: bundle, CERT: cert, KEY: key, PORT: port },
+    env: { ...env, ARTIFACT: artifact, CERT: cert, KEY: key, PORT: port },
   });
   const ours = (prefix) => (task, port) => {
     const name = prefix + (task === 'mutate' ? 'default-labels' : 'pod-naming');
@@ -70,13 +70,13 @@ export async function prepareContestants() {
   return {
     contestants,
     ca: authority.cert,
-    bundleBytes: Math.max(...built.map(({ dir }) => statSync(join(dir, 'index.mjs')).size)),
+    artifactBytes: Math.max(...built.map(({ dir }) => statSync(join(dir, 'index.mjs')).size)),
     stop: () => Promise.all([store.close(), cluster.stop()]),
   };
 }
 
 /** Each built-in twice: as it is, and not `bounded`, as a user's own policy is by default. */
-function buildBundles() {
+function buildArtifacts() {
   const shipped = {
     'default-labels': { labels: { team: 'platform' } },
     'pod-naming': { pattern: 'kuku' },

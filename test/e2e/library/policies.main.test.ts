@@ -162,7 +162,7 @@ describeWith(['kubernetes', 'controllers'], 'the library, deployed', () => {
       );
     });
 
-    test("ecr-scan's bundle asks ECR", async () => {
+    test("ecr-scan's artifact asks ECR", async () => {
       ecr.images = { good: {}, bad: { pages: [{}, findings({ 'CVE-1': 'CRITICAL' })] } };
       const tagged = (tag) => podWith({ image: `${REGISTRY}/web:${tag}` });
       expect((await send(tagged('bad'), 'create')).stderr).toContain('CRITICAL (CVE-1)');

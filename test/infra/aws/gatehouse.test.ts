@@ -47,10 +47,10 @@ describe('the shipped config', () => {
     ]);
   });
 
-  test('deploys the very bundles that `build` writes', () => {
-    const bundles = (list) => list.map(({ dir }) => readFileSync(join(dir, 'index.mjs'), 'utf8'));
+  test('deploys the very artifacts that `build` writes', () => {
+    const artifacts = (list) => list.map(({ dir }) => readFileSync(join(dir, 'index.mjs'), 'utf8'));
     const built = buildDeployment(loadDeployment(packagePath('gatehouse.yaml')), folderWith());
-    expect(bundles(shipped.routes().map(({ target }) => target))).toEqual(bundles(built));
+    expect(artifacts(shipped.routes().map(({ target }) => target))).toEqual(artifacts(built));
   });
 
   test("emits both configurations, trusting Amazon's five roots", () => {

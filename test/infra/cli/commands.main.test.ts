@@ -52,7 +52,7 @@ test('`invoke` answers a review in its own version, as the cluster that is named
   });
 });
 
-test('`build` writes a bundle for each function', async () => {
+test('`build` writes an artifact for each function', async () => {
   const out = folderWith();
   expect(await gatehouse(['build', '--out', out], { cwd })).toMatchObject({ code: 0 });
   expect(

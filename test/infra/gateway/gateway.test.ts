@@ -10,7 +10,7 @@ import { openServingIdentity, writeKeyPair } from '../../../infra/gateway/servin
 import { postJson } from '../../../infra/operate/post.ts';
 import { folderWith } from '../../harness/files.ts';
 
-const bundle = `
+const artifact = `
   import 'node:process';
   let ticks = 0;
   export async function handler(event) {
@@ -38,7 +38,7 @@ afterAll(() => {
 });
 
 function deploy({ timeoutMs = 30_000, throttle, ...limits } = {}) {
-  const dir = folderWith({ 'index.mjs': bundle });
+  const dir = folderWith({ 'index.mjs': artifact });
   const route = (name) => ({
     key: `POST /${name}/{caller+}`,
     timeoutMs,

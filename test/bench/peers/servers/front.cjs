@@ -1,9 +1,9 @@
-// The thinnest stand-in for API Gateway: it ends TLS, and hands the bundle an event.
+// The thinnest stand-in for API Gateway: it ends TLS, and hands the artifact an event.
 const { createServer } = require('node:https');
 
-const { BUNDLE, CERT, KEY, PORT } = process.env;
+const { ARTIFACT, CERT, KEY, PORT } = process.env;
 
-import(BUNDLE).then(({ handler }) => {
+import(ARTIFACT).then(({ handler }) => {
   // Without an empty `ca`, Node would first load every public root.
   createServer({ cert: CERT, key: KEY, ca: [] }, (request, response) => {
     const chunks = [];
