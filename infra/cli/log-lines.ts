@@ -7,7 +7,8 @@ export function readableLine(line: string): string {
   const entry = parseLine(line);
   if (entry?.event !== 'review') return line;
   const subject = [entry.namespace, entry.name].filter(Boolean).join('/');
-  const summary = `${entry.verdict} ${entry.cluster} ${entry.operation} ${entry.kind} ${subject} by ${entry.user} (${entry.durationMs} ms)`;
+  const member = entry.bundle ? `${entry.function}: ` : '';
+  const summary = `${member}${entry.verdict} ${entry.cluster} ${entry.operation} ${entry.kind} ${subject} by ${entry.user} (${entry.durationMs} ms)`;
   const violations = (entry.violations ?? []) as Violation[];
   const details = [...violations.map(describeViolation), entry.reason, entry.error].filter(Boolean);
   // A name cannot start a line of its own, and so cannot pose as another review.

@@ -8,9 +8,12 @@ export function logGroupName(deployment: string, functionName: string): string {
   return `/gatehouse/${deployment}/${functionName}`;
 }
 
+/** Stands for the gateway's log where a function's name would. */
+export const ACCESS_LOG = '_access';
+
 /** API Gateway can deliver under `/aws/vendedlogs/` without adding to the account's log policy. */
 export function accessLogGroupName(deployment: string, vended: boolean): string {
-  return `${vended ? '/aws/vendedlogs' : ''}${logGroupName(deployment, '_access')}`;
+  return `${vended ? '/aws/vendedlogs' : ''}${logGroupName(deployment, ACCESS_LOG)}`;
 }
 
 /** Includes the deployment's name, since one stack may hold several. */

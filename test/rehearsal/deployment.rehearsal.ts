@@ -181,6 +181,25 @@ test('Bring the cluster up to date', async () => {
   expect(withOldToken.status).toBe(401);
 });
 
+test('Deploy a second policy in one bundle with the first, which holds throughout', async () => {
+  editConfig('pod-naming and a new allowed-images get `bundle: pods`', ({ functions }) => {
+    functions['pod-naming'].bundle = 'pods';
+    functions['allowed-images'] = { bundle: 'pods', params: { registries: ['ghcr.io/acme'] } };
+  });
+  await cdk('deploy');
+  expect(await account.inventory()).toEqual(inventoryWith(['pods-validator']));
+  expect(await createPod('db-1')).toContain('"db-1" does not match /^web-/');
+
+  await gatehouse('install');
+  await dryRun('db-2').toContain('allowed-images');
+  expect(await createPod('db-2')).toMatch(/- pod-naming: .*"db-2".*\n- allowed-images: .*nginx/);
+  expect(await gatehouse('doctor')).toBe(HEALTHY);
+
+  const log = await gatehouse('logs allowed-images --denied');
+  expect(log).toContain('allowed-images: deny default CREATE Pod default/db-2');
+  expect(log).not.toContain('pod-naming');
+});
+
 test('Uninstall', async () => {
   await gatehouse('uninstall');
   expect(await webhookUrls()).toEqual([]);

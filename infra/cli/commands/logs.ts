@@ -1,8 +1,12 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { logGroupName } from '../../config/resource-names.ts';
-import { readLog } from '../../operate/logs.ts';
+import { findLogGroup, readLog } from '../../operate/logs.ts';
 import { parseLine, readableLine } from '../log-lines.ts';
-import { deploymentName, type OperatingOptions, operatingCommand } from '../operating.ts';
+import {
+  deploymentName,
+  type OperatingOptions,
+  operatingCommand,
+  withStack,
+} from '../operating.ts';
 import { print } from '../terminal.ts';
 
 interface Options extends OperatingOptions {
@@ -21,10 +25,15 @@ function parseDuration(text: string): number {
   return Number(amount) * UNIT_MS[unit];
 }
 
-export const logs = operatingCommand('logs', "Show one function's log from CloudWatch", [
-  'logs pod-naming --denied --follow',
-])
-  .argument('<function>', 'its name in the config')
+export const logs = withStack(
+  operatingCommand('logs', "Show one function's log from CloudWatch", [
+    'logs pod-naming --denied --follow',
+  ]),
+)
+  .argument(
+    '<function>',
+    "its name in the config, or a bundle's <bundle>-validator or <bundle>-mutator",
+  )
   .addOption(
     new Option('--since <duration>', 'how far back to start')
       .argParser(parseDuration)
@@ -35,9 +44,14 @@ export const logs = operatingCommand('logs', "Show one function's log from Cloud
   .option('--json', 'print the lines as the function wrote them')
   .action(async (name: string, options: Options) => {
     const { denied, cluster, follow } = options;
-    const group = logGroupName(deploymentName(options), name);
+    const { group, isShared } = await findLogGroup(deploymentName(options), name, options.stack);
     const since = Math.max(0, Date.now() - options.since);
     const filterPattern = denied ? '{ $.allowed IS FALSE }' : undefined;
+    const wanted = {
+      ...(denied && { allowed: false }),
+      ...(cluster && { cluster }),
+      ...(isShared && { function: name }),
+    };
     try {
       for await (const { at, line } of readLog({
         logGroupName: group,
@@ -46,8 +60,7 @@ export const logs = operatingCommand('logs', "Show one function's log from Cloud
         filterPattern,
       })) {
         const entry = parseLine(line);
-        if ((denied && entry?.allowed !== false) || (cluster && entry?.cluster !== cluster))
-          continue;
+        if (!Object.entries(wanted).every(([key, value]) => entry?.[key] === value)) continue;
         print(options.json ? line : `${at.toISOString()} ${readableLine(line)}`);
       }
     } catch (cause) {
