@@ -1,6 +1,7 @@
 import { type ClusterWriter, createClusterClient } from '../../shared/cluster/client.ts';
 import { connectThrough } from '../../shared/cluster/kubeconfig.ts';
 import type { Transport } from '../../shared/cluster/transport.ts';
+import { isRecord } from '../../shared/json/values.ts';
 import type { StoredAccount } from '../../shared/secrets/layout.ts';
 
 export interface KubeconfigOptions {
@@ -25,8 +26,15 @@ export async function openKubeconfig({
   // Loaded late: it takes most of a second, and most commands do without it.
   const { KubeConfig } = await import('@kubernetes/client-node');
   const config = new KubeConfig();
-  if (kubeconfig) config.loadFromFile(kubeconfig);
-  else config.loadFromDefault();
+  try {
+    if (kubeconfig) config.loadFromFile(kubeconfig);
+    else config.loadFromDefault();
+  } catch (cause) {
+    const file = kubeconfig ?? process.env.KUBECONFIG ?? '~/.kube/config';
+    // The parser's own message quotes the lines around a mistake, which may hold a credential.
+    const why = isRecord(cause) && 'errno' in cause ? cause.message : 'it is empty or malformed';
+    throw new Error(`cannot read the kubeconfig ${file}: ${why}`);
+  }
   if (context) config.setCurrentContext(context);
   const { server, transport, signIn } = connectThrough(config);
   return {

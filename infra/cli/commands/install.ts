@@ -33,10 +33,8 @@ export const install = withClientCertificate(
     PROBE_PATIENCE_SECONDS,
   )
   .action(async (options: OperatingOptions & { force?: boolean; wait: number }) => {
-    const [deployed, kubeconfig] = await Promise.all([
-      deployedClusterFrom(options),
-      openKubeconfig(options),
-    ]);
+    const deployed = await deployedClusterFrom(options);
+    const kubeconfig = await openKubeconfig(options);
     const { server, ca, servername } = await kubeconfig.account();
     await installIn(deployed, installationIn(kubeconfig, options), {
       address: { server, ca, servername },

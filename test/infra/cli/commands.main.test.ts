@@ -68,6 +68,8 @@ test.each([
   [['dev', '--port', 'http'], 'must be a whole number'],
   [['dev', '--install'], 'name it with --kubeconfig'],
   [['install'], 'cannot find the stack platform'],
+  [['uninstall'], 'cannot read the kubeconfig /dev/null: it is empty or malformed'],
+  [['uninstall', '--kubeconfig', 'absent'], 'cannot read the kubeconfig absent: ENOENT'],
   [['build', '--config', 'absent.yaml'], 'absent.yaml: cannot be read'],
 ])('%j exits 2 and says why', async (args, message) => {
   const result = await gatehouse(args, { cwd });
