@@ -63,9 +63,11 @@ export function withStandIns(config: Record<string, unknown>) {
 }
 
 function isKnownAtDeployTime(value: unknown): boolean {
+  if (typeof value !== 'string') return Token.isUnresolved(value) || Construct.isConstruct(value);
   // CDK sees a list token only in a list of one, and `[...list, 'more']` has left it in a longer one.
-  const isListToken = typeof value === 'string' && Token.isUnresolved([value]);
-  return isListToken || Token.isUnresolved(value) || Construct.isConstruct(value);
+  // Nor does it see a number token that was written into a string.
+  const numbers = value.match(/-\d\.\d+e\+\d+/g)?.map(Number) ?? [];
+  return [value, [value], ...numbers].some((form) => Token.isUnresolved(form));
 }
 
 /** The path with `*` for each index, and for each name that the user chooses. */

@@ -125,7 +125,7 @@ describeWith(['kubernetes', 'controllers', 'moto'], '`install` never locks a clu
 
   test('`manifests` names the way to apply a configuration that is too large for kubectl apply', async () => {
     await cluster.client.delete(ValidatingWebhookConfiguration, { name: 'platform' });
-    // One webhook with 33 times Amazon's roots is as large as 33 webhooks.
+    // One webhook with 34 times Amazon's roots is about as large as 32 webhooks with their rules.
     const roots = readFileSync(packagePath('infra/manifests/amazon-roots.pem'), 'utf8');
     await account.deploy(
       {
@@ -133,7 +133,7 @@ describeWith(['kubernetes', 'controllers', 'moto'], '`install` never locks a clu
         clusters: { prod: {} },
         caBundleFile: 'roots.pem',
       },
-      { 'roots.pem': roots.repeat(33) },
+      { 'roots.pem': roots.repeat(34) },
     );
     const { stdout: input, stderr } = await account.gatehouse(['manifests']);
     expect(stderr).toMatch(/ValidatingWebhookConfiguration platform is too large .*--server-side/);

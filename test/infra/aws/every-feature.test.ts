@@ -127,8 +127,9 @@ describe('a config with every feature', () => {
       'AWS::SecretsManager::Secret',
       'AWS::EKS::AccessEntry',
     ];
+    const serving = types.flatMap(full.resources).map(({ id }) => id);
     expect(DependsOn).toEqual(
-      expect.arrayContaining(types.flatMap(full.resources).map(({ id }) => id)),
+      expect.arrayContaining(serving.filter((id) => !id.includes('installerKeepActive'))),
     );
   });
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import * as cdk from 'aws-cdk-lib';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { Gatehouse } from '../../../infra/aws/index.ts';
+import { WATCHDOG_ENVIRONMENT } from '../../../shared/policy/watchdog.ts';
 import { folderWith } from '../../harness/files.ts';
 import { policies } from '../../harness/policies.ts';
 import { lambdaIn, ownApp, statementsOf } from './apps.ts';
@@ -80,6 +81,7 @@ describe('an app that hands Gatehouse a VPC, an EKS cluster, a topic, certificat
     const { Environment, Role } = lambdaIn(assembly, 'frozen');
     const clusterName = resolve(given.cluster.clusterName);
     expect(Environment.Variables).toEqual({
+      ...WATCHDOG_ENVIRONMENT,
       TABLE: resolve(given.table.tableName),
       GATEHOUSE_EKS_prod_eu: clusterName,
     });

@@ -41,7 +41,11 @@ test("a bundle has the rights and the watchdog that any member needs, and the qu
   const assembly = deploy({
     one: member,
     frozen: { use: './frozen.ts', bundle: 'pods' },
-    scan: { use: 'ecr-scan', bundle: 'pods' },
+    scan: {
+      use: 'ecr-scan',
+      bundle: 'pods',
+      params: { registries: ['111122223333.dkr.ecr.us-east-1.amazonaws.com'] },
+    },
   }).synth();
   const { Role, Environment } = lambdaIn(assembly, 'pods-validator');
   const rights = JSON.stringify(statementsOf(assembly, Role));

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { configFile } from '../../harness/files.ts';
+import { buildHaproxyLayer } from '../../harness/haproxy.ts';
 import { describeWith } from '../../harness/parts.ts';
 import { gatehouse } from '../../harness/processes.ts';
 
@@ -23,7 +24,8 @@ test.each([
 
 describeWith(['haproxy'], '`layer` without a name', () => {
   test("builds a built-in's layer although a policy needs another", async () => {
-    expect(await layer({ one, 'haproxy-config': {} })).toMatchObject({
+    const file = configFile({ functions: { one, 'haproxy-config': {} } }, files);
+    expect(await buildHaproxyLayer(file)).toMatchObject({
       code: 0,
       stdout: expect.stringContaining('layers/haproxy'),
     });
