@@ -16,6 +16,7 @@ export {
   type Operation,
   type Resource,
   type UnknownObject,
+  type WorkloadKind,
 } from './kubernetes/resource.ts';
 export * from './kubernetes/resources.ts';
 export type { Place } from './naming/place.ts';
@@ -27,6 +28,7 @@ export {
   type PodImage,
   type PodSpec,
   type PodView,
+  podIn,
   podOf,
 } from './pods/pod-view.ts';
 export type { JobContext, Log, MutateContext, ValidateContext } from './policy/context.ts';

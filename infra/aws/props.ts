@@ -2,6 +2,7 @@ import type { ICertificate } from 'aws-cdk-lib/aws-certificatemanager';
 import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { WorkloadKind } from '../../shared/kubernetes/resource.ts';
 import type { Deployment } from '../config/deployment.ts';
 import type { ConfigInput } from '../config/schema.ts';
 import type { ClusterProps, ExemptionProps, FunctionProps } from './entry-props.ts';
@@ -49,6 +50,11 @@ export interface GatehouseConfigProps {
    * @default []
    */
   readonly exemptions?: readonly ExemptionProps[];
+  /**
+   * Custom kinds that pod policies judge, as they do a Deployment.
+   * @default []
+   */
+  readonly workloadKinds?: readonly WorkloadKind[];
   /**
    * How long logs are kept: any finite period that CloudWatch offers. It may be a token.
    * @default 30

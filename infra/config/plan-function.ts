@@ -17,7 +17,7 @@ import type { Config } from './schema.ts';
 
 export type SharedConfig = Pick<
   Config,
-  'exemptNamespaces' | 'exemptSystemNamespaces' | 'exemptions'
+  'exemptNamespaces' | 'exemptSystemNamespaces' | 'exemptions' | 'workloadKinds'
 >;
 
 const WEBHOOK_KEYS = [
@@ -28,7 +28,6 @@ const WEBHOOK_KEYS = [
   'objectSelector',
   'matchConditions',
   'sendSecrets',
-  'exemptions',
   'ratchet',
 ] as const;
 
@@ -40,27 +39,32 @@ export function planEntry(
   shared: SharedConfig,
 ): PlannedFunction[] {
   const { params, failurePolicy, timeoutSeconds, sendSecrets, ratchet, everyMinutes } = config;
+  const system = shared.exemptSystemNamespaces ? SYSTEM_NAMESPACES : [];
+  const exempt = {
+    exemptNamespaces: [...new Set([...system, ...shared.exemptNamespaces])],
+    exemptions: [...(config.exemptions ?? []), ...shared.exemptions],
+  };
   return [...membersOf(definition)].map(([member, code]) => {
     const name = member ? `${entry}-${member}` : entry;
     const common = { ...recipe, name, entry, member, config, description: code.description };
     if (code.type === 'job') {
       // In a set, the timeout is meant for the webhooks.
       const settings = {
+        ...exempt,
         params,
         everyMinutes,
         timeoutSeconds: member ? undefined : timeoutSeconds,
       };
       return { ...common, type: 'job', settings, bound: bindJob(code, settings), policies: [] };
     }
-    const system = shared.exemptSystemNamespaces ? SYSTEM_NAMESPACES : [];
     const settings = {
+      ...exempt,
       params,
       failurePolicy,
       timeoutSeconds,
       sendSecrets,
       ratchet,
-      exemptNamespaces: [...new Set([...system, ...shared.exemptNamespaces])],
-      exemptions: [...(config.exemptions ?? []), ...shared.exemptions],
+      workloadKinds: shared.workloadKinds,
     };
     return { ...common, type: 'webhook', settings, bound: bindPolicy(code, settings) };
   });

@@ -32,8 +32,12 @@ export function planDeployment(input: unknown, source: Source): Deployment {
   const { baseDir, locate } = source;
   const raw = recordIn(input);
   const mistakes = mistakesIn(configSchema, input);
-  const { exemptNamespaces, exemptSystemNamespaces, exemptions } = configSchema.shape;
-  const shared = validParts({ exemptNamespaces, exemptSystemNamespaces, exemptions }, raw);
+  const { exemptNamespaces, exemptSystemNamespaces, exemptions, workloadKinds } =
+    configSchema.shape;
+  const shared = validParts(
+    { exemptNamespaces, exemptSystemNamespaces, exemptions, workloadKinds },
+    raw,
+  );
   const functions = Object.entries(recordIn(raw.functions)).flatMap(([entry, value]) =>
     planRawEntry(entry, recordIn(value), { ...source, shared, mistakes }),
   );

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { isSameKind, kindOf } from '../../shared/kubernetes/resource.ts';
+import { Pod, workloads } from '../../shared/kubernetes/resources.ts';
 import { dnsLabel } from '../../shared/policy/param-schemas.ts';
 import {
   exemption,
@@ -24,6 +26,31 @@ const eksName = z.string().regex(/^[0-9A-Za-z][\w-]{0,99}$/, {
       ? "must be a name, not an ARN; give the part after cluster/, and deploy in that cluster's account and region"
       : 'must be the name of an EKS cluster: up to 100 letters, digits, hyphens or underscores',
 });
+
+const workloadKind = z
+  .strictObject({
+    apiVersion: z
+      .string()
+      .regex(
+        /^([a-z0-9][-a-z0-9.]*\/)?v[a-z0-9]+$/,
+        'must be a group and a version, such as argoproj.io/v1alpha1',
+      ),
+    kind: z.string().regex(/^[A-Za-z][-A-Za-z0-9]*$/, 'must be a kind, such as Rollout'),
+    plural: z
+      .string()
+      .regex(/^[a-z][-a-z0-9]*$/, 'must be a resource in lower case, such as rollouts'),
+    template: z
+      .string()
+      .regex(
+        /^[\w-]+(\.[\w-]+)*$/,
+        'must be field names with dots between them, such as spec.template',
+      )
+      .describe("The path of what has a Pod's metadata and spec."),
+  })
+  .refine(
+    (entry) => ![Pod, ...workloads].some((known) => isSameKind(known, kindOf(entry))),
+    'is built in, and pod policies judge it already; remove it',
+  );
 
 const clusterSchema = z.strictObject({
   modes: z.record(z.string(), mode).default({}).describe('Overrides the mode, by function.'),
@@ -65,6 +92,15 @@ export const configSchema = z.strictObject({
     .describe('Never judged, like the system namespaces.'),
   exemptSystemNamespaces: z.boolean().default(true).describe('kube-system and kube-node-lease.'),
   exemptions: z.array(exemption).default([]).describe('From every function.'),
+  workloadKinds: z
+    .array(workloadKind)
+    .refine(
+      (kinds) =>
+        new Set(kinds.map((one) => `${kindOf(one).group}/${one.kind}`)).size === kinds.length,
+      'names a kind twice; keep one version of it, to which the API server converts the others',
+    )
+    .default([])
+    .describe('Custom kinds that pod policies judge, as they do a Deployment.'),
   logRetentionDays: z.literal(RETENTION_DAYS).default(30),
   vendedAccessLog: z
     .boolean()

@@ -34,6 +34,15 @@ export interface Resource<T extends KubernetesObject = KubernetesObject> extends
   readonly objectType?: T;
 }
 
+/** A custom kind that makes Pods from a template, as an entry of `workloadKinds` gives it. */
+export interface WorkloadKind {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly plural: string;
+  /** The dotted path of what has a Pod's `metadata` and `spec`, such as `spec.template`. */
+  readonly template: string;
+}
+
 /** The type of a resource's objects: `ObjectOf<typeof Pod>`. */
 export type ObjectOf<R> = R extends Resource<infer T> ? T : never;
 

@@ -7,7 +7,7 @@ import type { FromParams, PolicyDeclaration } from '../policy/declaration.ts';
 import { defineMutator, defineValidator, type Mutator, type Validator } from '../policy/define.ts';
 import { onlyAddsFields } from './additions.ts';
 import { isManagedWorkload, isMirrorPod } from './ownership.ts';
-import { type PodTemplate, type PodView, podOf, templateOf, viewOf } from './pod-view.ts';
+import { type PodTemplate, type PodView, podIn, templateOf, viewOf } from './pod-view.ts';
 
 type Schema = z.core.$ZodType;
 type NoParams = z.ZodMiniObject<Record<never, never>>;
@@ -15,9 +15,12 @@ type PodOrWorkload = ObjectOf<typeof Pod | (typeof workloads)[number]>;
 type WithPod<Context> = (context: Context & { readonly pod: PodView }) => void | Promise<void>;
 
 type Options<S extends Schema, Without extends keyof PolicyDeclaration> = FromParams<
-  Omit<PolicyDeclaration, 'on' | Without>,
+  Omit<PolicyDeclaration, 'on' | 'onWorkloadKinds' | Without>,
   z.output<S>
 > & { readonly description?: string; readonly params?: S };
+
+const MANAGED = 'a controller owns it, so its owner and its Pods are judged in its place';
+const NO_TEMPLATE = 'it has no pod template';
 
 /**
  * A rule about pod specs. It judges Pods, the template of every workload that no controller owns,
@@ -39,9 +42,11 @@ export function definePodValidator<S extends Schema = NoParams>(
   return defineValidator({
     ...options,
     on: [Pod, PodEphemeralContainers, PodResize, ...workloads],
+    onWorkloadKinds: true,
     validate(context) {
-      const pod = isManagedWorkload(context) ? undefined : podOf(context.object);
-      return pod && options.validate({ ...context, pod });
+      if (isManagedWorkload(context)) return context.skip(MANAGED);
+      const pod = podIn(context);
+      return pod ? options.validate({ ...context, pod }) : context.skip(NO_TEMPLATE);
     },
   });
 }
@@ -64,24 +69,36 @@ export function definePodMutator<S extends Schema = NoParams>(
   return defineMutator({
     ...options,
     on: [Pod, PodEphemeralContainers, ...workloads.map(withUpdates)],
+    onWorkloadKinds: true,
     async mutate(context) {
-      const { object, oldObject, request } = context;
-      const found = templateOf(object);
-      if (!found || isManagedWorkload(context) || isMirrorPod(object)) return;
+      const { object, oldObject, request, workloadKinds } = context;
+      if (isManagedWorkload(context)) return context.skip(MANAGED);
+      if (isMirrorPod(object)) return context.skip('it only mirrors a static Pod');
+      const found = templateOf(object, workloadKinds);
+      if (!found) return context.skip(NO_TEMPLATE);
       const { template, prefix } = found;
-      const stored = oldObject && templateOf(oldObject)?.template;
+      const stored = oldObject && templateOf(oldObject, workloadKinds)?.template;
       const edit = (pod: PodView) => options.mutate({ ...context, pod });
       if (request.subResource) return edit(newDebugContainers(template, stored));
       if (object.kind === 'Pod') return edit(viewOf(template));
-      // Editing a template that this update leaves alone would restart the workload.
-      if (jsonEqual(template, stored)) return;
-      const edited = await editedCopy(template, (draft) => edit(viewOf(draft, prefix)));
-      // A stored Job's template cannot change. Applying its manifest again may clear a field that a
-      // mutator filled in, so an edit is kept only if it restores what is stored.
-      if (stored && object.kind === 'Job' && !onlyAddsFields(edited, stored)) return;
-      if (onlyAddsFields(template, edited)) Object.assign(template, edited);
+      return editTemplate(object.kind, template, stored, (draft) => edit(viewOf(draft, prefix)));
     },
   });
+}
+
+async function editTemplate(
+  kind: string,
+  template: PodTemplate,
+  stored: PodTemplate | undefined,
+  edit: (draft: PodTemplate) => void | Promise<void>,
+): Promise<void> {
+  // Editing a template that this update leaves alone would restart the workload.
+  if (jsonEqual(template, stored)) return;
+  const edited = await editedCopy(template, edit);
+  // A stored Job's template cannot change. Applying its manifest again may clear a field that a
+  // mutator filled in, so an edit is kept only if it restores what is stored.
+  if (stored && kind === 'Job' && !onlyAddsFields(edited, stored)) return;
+  if (onlyAddsFields(template, edited)) Object.assign(template, edited);
 }
 
 async function editedCopy(

@@ -1,7 +1,12 @@
 import type * as core from 'kubernetes-types/core/v1.js';
 import type { ObjectMeta } from 'kubernetes-types/meta/v1.js';
 import { isRecord } from '../json/values.ts';
-import { isSameKind, type KubernetesObject, kindOf } from '../kubernetes/resource.ts';
+import {
+  isSameKind,
+  type KubernetesObject,
+  kindOf,
+  type WorkloadKind,
+} from '../kubernetes/resource.ts';
 import { CronJob, Pod, workloads } from '../kubernetes/resources.ts';
 
 /** With the fields that are newer than the published types. */
@@ -48,21 +53,40 @@ export interface PodTemplate {
   spec?: PodSpec;
 }
 
+interface FoundTemplate {
+  readonly template: PodTemplate;
+  readonly prefix: string;
+}
+
 const CONTAINER_LISTS = ['initContainers', 'containers', 'ephemeralContainers'] as const;
 
 /** `undefined` unless the object is a Pod or a built-in workload, and has a pod spec. */
 export function podOf(object: KubernetesObject | undefined): PodView | undefined {
-  const found = object && templateOf(object);
+  return object && podIn({ object, workloadKinds: [] });
+}
+
+/** Like `podOf`, for the object of a policy's context, which may also be of the `workloadKinds`. */
+export function podIn(context: {
+  readonly object: KubernetesObject;
+  readonly workloadKinds: readonly WorkloadKind[];
+}): PodView | undefined {
+  const found = templateOf(context.object, context.workloadKinds);
   return found && viewOf(found.template, found.prefix);
 }
 
 /** The part of the object that is shaped like a Pod, and the start of its field paths. */
 export function templateOf(
   object: KubernetesObject,
-): { template: PodTemplate; prefix: string } | undefined {
-  const path = pathToTemplate(object);
-  const template = path?.reduce<unknown>((at, key) => (isRecord(at) ? at[key] : undefined), object);
-  if (!path || !isRecord(template) || !isRecord(template.spec)) return undefined;
+  workloadKinds: readonly WorkloadKind[] = [],
+): FoundTemplate | undefined {
+  const custom = workloadKinds.find((each) => isSameKind(kindOf(each), kindOf(object)));
+  const path = pathToTemplate(object) ?? custom?.template.split('.');
+  return path && templateAt(object, path);
+}
+
+function templateAt(object: KubernetesObject, path: readonly string[]): FoundTemplate | undefined {
+  const template = path.reduce<unknown>((at, key) => (isRecord(at) ? at[key] : undefined), object);
+  if (!isRecord(template) || !isRecord(template.spec)) return undefined;
   return { template, prefix: path.map((key) => `${key}.`).join('') };
 }
 
@@ -128,8 +152,9 @@ function volumeImages({ volumes }: PodSpec, specField: string): PodImage[] {
 
 /** The images that a request brings in: on UPDATE, those that the stored object lacks. */
 export function changedImages(pod: PodView, oldObject: KubernetesObject | undefined): PodImage[] {
+  const found = oldObject && templateAt(oldObject, pod.specField.split('.').slice(0, -1));
   const stored = new Map(
-    podOf(oldObject)?.images.map(({ label, reference }) => [label, reference]),
+    found && viewOf(found.template).images.map(({ label, reference }) => [label, reference]),
   );
   return pod.images.filter(({ label, reference }) => stored.get(label) !== reference);
 }

@@ -1,5 +1,11 @@
 import * as z from 'zod/mini';
-import type { Operation, Resource } from '../kubernetes/resource.ts';
+import {
+  defineResource,
+  kindOf,
+  type Operation,
+  type Resource,
+  type WorkloadKind,
+} from '../kubernetes/resource.ts';
 import type { FailurePolicy, PolicyDeclaration } from './declaration.ts';
 import type { Policy } from './define.ts';
 import type { Exemption } from './exemptions.ts';
@@ -20,6 +26,7 @@ export interface PolicySettings {
   readonly exemptions?: readonly Exemption[];
   readonly sendSecrets?: boolean;
   readonly ratchet?: boolean;
+  readonly workloadKinds?: readonly WorkloadKind[];
 }
 
 export type Target = Resource & { readonly operations: readonly Operation[] };
@@ -37,11 +44,14 @@ export function bindPolicy(policy: Policy, settings: PolicySettings = {}): Bound
   const declaration = policy.declare(params);
   const timeoutSeconds =
     settings.timeoutSeconds ?? declaration.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
+  const { workloadKinds = [] } = settings;
+  const custom = declaration.onWorkloadKinds ? workloadKinds.map(resourceOf) : [];
   return {
     policy,
+    workloadKinds,
     params,
     declaration,
-    targets: declaration.on.map((resource) => ({
+    targets: [...declaration.on, ...custom].map((resource) => ({
       ...resource,
       operations:
         resource.operations ?? declaration.operations ?? defaultOperations(policy, resource),
@@ -56,6 +66,10 @@ export function bindPolicy(policy: Policy, settings: PolicySettings = {}): Bound
     sendSecrets: settings.sendSecrets ?? false,
     ratchet: settings.ratchet ?? declaration.ratchet ?? !declaration.access?.length,
   };
+}
+
+function resourceOf(workload: WorkloadKind): Resource {
+  return defineResource({ ...kindOf(workload), plural: workload.plural });
 }
 
 function defaultOperations(policy: Policy, resource: Resource): Operation[] {

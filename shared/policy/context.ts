@@ -1,5 +1,6 @@
 import type { ClusterReader, ClusterWriter } from '../cluster/client.ts';
 import type { Transport } from '../cluster/transport.ts';
+import type { KubernetesObject, WorkloadKind } from '../kubernetes/resource.ts';
 import type { Place } from '../naming/place.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import type { StatusCode } from '../review/status.ts';
@@ -32,8 +33,12 @@ export interface MutateContext<T, Params> extends RunContext<Params> {
   readonly request: Omit<AdmissionRequest, 'uid' | 'object' | 'oldObject'>;
   /** Reads what the policy declares in `access`. */
   readonly cluster: ClusterReader;
+  /** The config's custom kinds that make Pods. */
+  readonly workloadKinds: readonly WorkloadKind[];
   /** Shows a message to the requester, whatever the verdict. */
   warn(message: string): void;
+  /** Records that the object was passed over, so that no report counts it as a pass. */
+  skip(reason: string): void;
 }
 
 /** What a validator is given. */
@@ -45,6 +50,11 @@ export interface ValidateContext<T, Params> extends MutateContext<T, Params> {
 /** What a job is given, for one pass over one cluster. */
 export interface JobContext<Params> extends RunContext<Params> {
   readonly cluster: ClusterWriter;
+  /**
+   * Whether the config exempts an object, by its namespace or an exemption. A Namespace lives in
+   * itself. Nothing holds a job back from such an object, so ask before you write to it.
+   */
+  isExempt(object: Partial<KubernetesObject>): boolean;
 }
 
 /** What a job is given that judges by the deployment's policies. */

@@ -28,7 +28,7 @@ export interface Decision {
   patch: PatchOperation[];
   /** A mutator's result, present whenever `patch` is not empty. */
   mutated?: object;
-  /** Why the verdict is `skip` or `exempt`. */
+  /** Why the verdict is `skip` or `exempt`, or why the policy itself passed the object over. */
   reason?: string;
   /** The verdict is `warn` because the stored object had each of the violations already. */
   tolerated?: boolean;

@@ -49,6 +49,8 @@ export interface Interception {
 
 export interface PolicyDeclaration extends Needs, Interception {
   readonly on: readonly Resource[];
+  /** Also receive the config's `workloadKinds`. `podIn` finds their templates. @default false */
+  readonly onWorkloadKinds?: boolean;
   /**
    * Validators: let an UPDATE through if it adds no violation. Turn it off for a rule that is not
    * about the object's content, such as a change freeze. @default true unless `access` is declared

@@ -20,12 +20,13 @@ export interface Surroundings {
 
 /** Calls the author's code once, and decides as `enforce` would without ratcheting. */
 export async function evaluate(
-  { policy, params }: BoundPolicy,
+  { policy, params, workloadKinds }: BoundPolicy,
   request: AdmissionRequest,
   { place, deadline, cluster, log }: Surroundings,
 ): Promise<Decision> {
   const violations: Violation[] = [];
   const warnings: string[] = [];
+  let skipped: string | undefined;
   const { uid: _uid, object: _object, oldObject, userInfo, ...details } = request;
   const object = complete(subjectOf(request), request);
   const requester = watchRequester(userInfo);
@@ -36,9 +37,13 @@ export async function evaluate(
     request: { ...details, userInfo: requester.userInfo },
     place,
     cluster,
+    workloadKinds,
     signal: deadline.signal,
     remainingMs: deadline.remainingMs,
     warn: (message: string) => void warnings.push(String(message)),
+    skip(reason: string) {
+      skipped = String(reason);
+    },
     log(...line: Parameters<Log>) {
       // What is read only to be logged plays no part in the verdict.
       const { wasRead } = requester;
@@ -50,6 +55,7 @@ export async function evaluate(
     decide(violations.length > 0 ? 'deny' : 'allow', {
       violations,
       warnings,
+      ...(skipped && { reason: skipped }),
       ...changes,
       ...(requester.wasRead && { readRequester: true }),
     });

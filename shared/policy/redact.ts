@@ -32,6 +32,7 @@ export function redactDecision(decision: Decision, redact: Redactor): Decision {
   return {
     ...decision,
     violations: decision.violations.map((found) => ({ ...found, message: redact(found.message) })),
+    reason: redact(decision.reason),
     warnings: redact(decision.warnings),
     failure: redact(decision.failure),
   };

@@ -1,6 +1,7 @@
 import { failurePolicyIn } from '../policy/bind.ts';
 import type { Decision, Violation } from '../policy/decision.ts';
 import type { ClusterPolicy } from '../policy/deployed.ts';
+import { NEEDS_A_CLUSTER } from '../policy/run-policy.ts';
 
 export const VERDICTS = ['deny', 'warn', 'skip', 'pass'] as const;
 export type ReportedVerdict = (typeof VERDICTS)[number];
@@ -50,7 +51,9 @@ export function resultOf(policy: ClusterPolicy, decision: Decision): Result {
     const cause = failure.code === 503 ? 'outage' : 'crash';
     return unanswered(policy, cause, `the policy failed: ${detail}`);
   }
-  if (verdict === 'skip') return unanswered(policy, 'not-run', reason);
+  if (reason === NEEDS_A_CLUSTER) return unanswered(policy, 'not-run', reason);
+  if (reason && decision.violations.length + warnings.length + patch.length === 0)
+    return { function: policy.name, verdict: 'skip', violations: [], reason };
   const violations = decision.violations.map(({ field, message }) => ({ field, message }));
   const objects = violations.length + warnings.length > 0 ? 'warn' : 'pass';
   return {
