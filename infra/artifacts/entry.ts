@@ -59,7 +59,7 @@ export function artifactSourceOf(deployment: Deployment, lambda: PlannedLambda):
   const entry = `
     import { start } from './shared/lambda/start.ts';
     ${[handler, ...optional].map((part) => `import { ${part} } from './shared/${PARTS[part]}.ts';`).join('')}
-    ${recipes.map(({ module }, at) => `import module${at} from ${JSON.stringify(module)};`).join('')}
+    ${recipes.map((recipe, at) => `import module${at} from ${JSON.stringify(importPathOf(recipe, recipes))};`).join('')}
     export const handler = start(${JSON.stringify(stringifyJson(spec))}, {
       modules: [${recipes.map((_, at) => `module${at}`)}], makeHandler: ${handler}, ${optional}
     });`;
@@ -67,6 +67,12 @@ export function artifactSourceOf(deployment: Deployment, lambda: PlannedLambda):
     [...files].map(([file, content]) => [sideFileName(at, file), content] as const),
   );
   return { entry, files: new Map(files) };
+}
+
+/** With a suffix, a second entry for the same file gets an instance of it, and so state, of its own. */
+function importPathOf(recipe: PlannedFunction, recipes: readonly PlannedFunction[]): string {
+  const isFirst = recipes.find(({ module }) => module === recipe.module) === recipe;
+  return isFirst ? recipe.module : `${recipe.module}?${recipe.entry}`;
 }
 
 type Part = keyof typeof PARTS;

@@ -1,5 +1,5 @@
 import { type PlannedFunction, readsCluster } from './deployment.ts';
-import { lambdasOf, largest, type PlannedLambda } from './lambdas.ts';
+import { lambdasOf, type PlannedLambda } from './lambdas.ts';
 import type { Mistake } from './mistakes.ts';
 
 /** What keeps the members of a bundle from sharing one Lambda. */
@@ -40,14 +40,11 @@ function clashesOf(
       `is false, and ${inside.name} puts ${name} in the VPC; make them agree, or use another bundle`,
     );
   }
-  const reserved = largest(lambda, 'reservedConcurrency') ?? Infinity;
-  if (
-    (member.config.provisionedConcurrency ?? 0) > reserved &&
-    !member.config.reservedConcurrency
-  ) {
+  const capped = owners.find((other) => other.config.reservedConcurrency);
+  if (capped && !member.config.reservedConcurrency) {
     flag(
-      'provisionedConcurrency',
-      `cannot exceed the reservedConcurrency of ${name}, which is ${reserved}`,
+      'reservedConcurrency',
+      `is not set, and that of ${capped.name} would cap all of ${name}; set it for every member, or for none`,
     );
   }
   return found;

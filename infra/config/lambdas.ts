@@ -1,3 +1,4 @@
+import { sharedTimeoutSeconds } from '../../shared/policy/bind.ts';
 import type {
   Cluster,
   Deployment,
@@ -63,8 +64,8 @@ function bundleLambdaOf({ config, bound }: PlannedPolicy): string | undefined {
 }
 
 /** All of a Lambda's webhooks have it, since one route, with one timeout, serves them all. */
-export function timeoutSecondsOf({ owners }: Pick<PlannedLambda, 'owners'>): number {
-  return Math.max(...owners.map(({ bound }) => bound.timeoutSeconds));
+export function timeoutSecondsOf({ policies }: Pick<PlannedLambda, 'policies'>): number {
+  return sharedTimeoutSeconds(policies.map(({ bound }) => bound));
 }
 
 /** The largest value that the entries of a Lambda's owners give a key, if any gives one. */

@@ -3,6 +3,7 @@ import { bindPolicy, SYSTEM_NAMESPACES } from '../../shared/policy/bind.ts';
 import { membersOf } from '../../shared/policy/loaded.ts';
 import { bindJob } from '../../shared/policy/run-job.ts';
 import { isSecret } from '../../shared/policy/scope.ts';
+import { MAX_TIMEOUT_SECONDS } from '../../shared/policy/time-limits.ts';
 import type { LoadedDefinition } from '../loaders/load.ts';
 import {
   type Deployment,
@@ -105,8 +106,11 @@ export function mistakesOfFunction(planned: PlannedFunction): Mistake[] {
   }
   for (const key of misplacedKeys(planned)) flag(key, `does not apply to a ${planned.type}`);
   if (planned.type === 'job') return found;
-  if (bound.timeoutSeconds > 30)
-    flag('timeoutSeconds', `must be at most 30 (found ${bound.timeoutSeconds})`);
+  if (bound.timeoutSeconds > MAX_TIMEOUT_SECONDS)
+    flag(
+      'timeoutSeconds',
+      `must be at most ${MAX_TIMEOUT_SECONDS} (found ${bound.timeoutSeconds})`,
+    );
   if (planned.bound.targets.length === 0) flag('use', 'has no resource in `on`');
   if (!(bound.declaration.access ?? []).every(isReadOnly)) {
     flag('use', 'declares writes in `access`, but only a job may write');

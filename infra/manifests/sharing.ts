@@ -30,14 +30,27 @@ export function webhooksOf(
   cluster: Cluster,
   type: string,
 ): PlannedWebhook[] {
+  const separate = policiesOf(deployment)
+    .filter((planned) => planned.bound.policy.type === type && modeIn(cluster, planned) !== 'off')
+    .map((planned) => webhookOf(planned, cluster));
+  const shared = merged(separate, canShare);
+  // The API server runs every mutator once before it runs any again. A function's own second pass
+  // keeps to that order only in the last webhook, and only if no earlier one is to run again.
+  if (!shared.slice(0, -1).some(runsAgain)) return shared;
+  return merged(separate, (left, right) => !runsAgain(left) && canShare(left, right));
+}
+
+function runsAgain({ reinvocationPolicy }: PlannedWebhook): boolean {
+  return reinvocationPolicy === 'IfNeeded';
+}
+
+function merged(separate: readonly PlannedWebhook[], mayJoin: typeof canShare): PlannedWebhook[] {
   const webhooks: PlannedWebhook[] = [];
-  for (const planned of policiesOf(deployment)) {
-    if (planned.bound.policy.type !== type || modeIn(cluster, planned) === 'off') continue;
-    const own = webhookOf(planned, cluster);
+  for (const own of separate) {
     // A mutator can only join the one before it, or it would run out of turn.
     const at = webhooks.findIndex(
       (other, index) =>
-        (type === 'validator' || index === webhooks.length - 1) && canShare(other, own),
+        (!own.reinvocationPolicy || index === webhooks.length - 1) && mayJoin(other, own),
     );
     const host = webhooks[at];
     if (host) webhooks[at] = joined(host, own);
@@ -92,7 +105,7 @@ function needsOwnCall({ policies, reinvocationPolicy, filter }: PlannedWebhook):
   );
   return (
     Boolean(reinvocationPolicy && readsObject) ||
-    // It would take the others' kinds for a sign of a stale webhook.
+    // Such a policy fails on every kind but its own, and a shared webhook would send it others.
     policies.some(({ bound }) => bound.declaration.onUnexpectedKind === 'fail')
   );
 }

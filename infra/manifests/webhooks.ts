@@ -49,15 +49,18 @@ function entriesFor(
   const token = cluster.auth === 'path' ? `/${TOKEN_PLACEHOLDER}` : '';
   return webhooks.map((webhook) => {
     const { lambda, policies, failurePolicy, reinvocationPolicy, filter } = webhook;
-    const { owners = policies, bundle } = lambdas.find(({ name }) => name === lambda) ?? {};
+    const serving = lambdas.find(({ name }) => name === lambda);
     const number = webhooks.filter((other) => other.lambda === lambda).indexOf(webhook) + 1;
-    const caller = callerSegment(cluster.name, bundle ? policies.map(({ name }) => name) : []);
+    const caller = callerSegment(
+      cluster.name,
+      serving?.bundle ? policies.map(({ name }) => name) : [],
+    );
     return {
       name: webhookName(deployment.name, number === 1 ? lambda : `${lambda}.${number}`),
       admissionReviewVersions: ['v1'],
       sideEffects: 'None',
       failurePolicy,
-      timeoutSeconds: timeoutSecondsOf({ owners }),
+      timeoutSeconds: timeoutSecondsOf(serving ?? webhook),
       matchPolicy: 'Equivalent',
       ...(reinvocationPolicy && { reinvocationPolicy }),
       ...filter,

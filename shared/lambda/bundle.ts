@@ -46,7 +46,8 @@ async function mutate(
 ): Promise<CallResult> {
   const decisions: PolicyDecision[] = [];
   const { object } = await mutateInOrder(mutators, request, async (mutator, current) => {
-    if (!concerns(mutator, current)) return undefined;
+    // The API server calls no further mutator once one has refused.
+    if (decisions.at(-1)?.allowed === false || !concerns(mutator, current)) return undefined;
     const decision = await run(mutator, current);
     decisions.push(decision);
     return decision;

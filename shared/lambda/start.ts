@@ -9,6 +9,7 @@ import { lambdaServices, type Services } from './services.ts';
 import type { FunctionSettings, HeldCode } from './settings.ts';
 import { readSideFile } from './side-files.ts';
 
+const MOST_ERRORS_IN_A_ROW = 20;
 const STACK_FRAME = /^ {4}at .*:\d+:\d+\)?$/gm;
 
 /** Where a policy's or a job's code is: an index into `modules`, and the key of a set's member. */
@@ -72,6 +73,14 @@ function outliveStrayErrors({ deployment, function: name }: FunctionSpec, { writ
   for (const event of ['unhandledRejection', 'uncaughtException']) {
     process.removeAllListeners(event).on(event, record);
   }
+  // Ending a `setImmediate` callback can leave Node's own queue throwing for ever, before any timer.
+  let inARow = 0;
+  process.on('uncaughtException', () => {
+    if (++inARow > MOST_ERRORS_IN_A_ROW) process.exit(1);
+    setTimeout(() => {
+      inARow = 0;
+    }).unref();
+  });
 }
 
 function bindAll(spec: FunctionSpec, modules: readonly DefinitionExport[]): HeldCode {

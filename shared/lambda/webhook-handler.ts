@@ -1,5 +1,6 @@
 import { findAccessProblems } from '../cluster/access-check.ts';
 import { createClusterClient } from '../cluster/client.ts';
+import { sharedTimeoutSeconds } from '../policy/bind.ts';
 import { type ClusterPolicy, inCluster } from '../policy/deployed.ts';
 import { runPolicy } from '../policy/run-policy.ts';
 import { functionLimitMs } from '../policy/time-limits.ts';
@@ -17,7 +18,7 @@ import type { FunctionSettings, HeldCode } from './settings.ts';
 export function webhookHandler(held: HeldCode, settings: FunctionSettings, services: Services) {
   const { transportFor, watchdog, write } = services;
   const byName = new Map(held.policies.map((policy) => [policy.name, policy]));
-  const longestTimeout = Math.max(...held.policies.map(({ bound }) => bound.timeoutSeconds));
+  const sharedTimeout = sharedTimeoutSeconds(held.policies.map(({ bound }) => bound));
 
   /** Those of the policies that a call is for which this function holds. */
   function policiesOf({ calledFunction, policies, place }: Call): ClusterPolicy[] {
@@ -55,7 +56,7 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
       settings,
       limitMs: (name) =>
         name === settings.function && settings.bundle
-          ? functionLimitMs(longestTimeout)
+          ? functionLimitMs(sharedTimeout)
           : byName.get(name)?.bound.deadlineMs,
       async judge(request, call) {
         const policies = policiesOf(call);

@@ -7,9 +7,14 @@ export interface Draft<T> {
   result(): T;
 }
 
-const ORIGINAL = Symbol('original');
+const STATE = Symbol('state');
 
 type Fields = Record<string, unknown>;
+
+/** The copies are kept beside the draft and not in it, so that it can be frozen. */
+interface Drafted {
+  readonly [STATE]: { readonly original: Fields; readonly copies: Fields };
+}
 
 /**
  * Where objects keep their bulk. All drafts share these accessors, because V8 puts a fresh one in
@@ -23,12 +28,13 @@ function copiedWhenRead(key: string): PropertyDescriptor {
   return {
     enumerable: true,
     configurable: true,
-    get(this: Fields & { [ORIGINAL]: Fields }) {
-      this[key] = copyJson(this[ORIGINAL][key]);
-      return this[key];
+    get(this: Drafted) {
+      const { original, copies } = this[STATE];
+      if (!(key in copies)) copies[key] = copyJson(original[key]);
+      return copies[key];
     },
-    set(value: unknown) {
-      Object.defineProperty(this, key, { value, writable: true });
+    set(this: Drafted, value: unknown) {
+      this[STATE].copies[key] = value;
     },
   };
 }
@@ -40,13 +46,16 @@ function copiedWhenRead(key: string): PropertyDescriptor {
 export function draftOf<T extends object>(original: T): Draft<T> {
   const members = Object.entries(original).filter(([, member]) => member !== undefined);
   const object = copyJson(Object.fromEntries(members.filter(([key]) => !LARGE_MEMBERS.has(key))));
-  Object.defineProperty(object, ORIGINAL, { value: original });
+  const copies: Fields = {};
+  Object.defineProperty(object, STATE, { value: { original, copies } });
   for (const [key] of members) {
     const accessors = LARGE_MEMBERS.get(key);
     if (accessors) Object.defineProperty(object, key, accessors);
   }
   const isUnread = (key: string) =>
-    LARGE_MEMBERS.has(key) && Object.getOwnPropertyDescriptor(object, key)?.get !== undefined;
+    LARGE_MEMBERS.has(key) &&
+    !(key in copies) &&
+    Object.getOwnPropertyDescriptor(object, key)?.get !== undefined;
   const memberAt = (key: string): unknown => Reflect.get(isUnread(key) ? original : object, key);
   return {
     object: object as T,

@@ -9,7 +9,7 @@ import {
 import type { FailurePolicy, PolicyDeclaration } from './declaration.ts';
 import type { Policy } from './define.ts';
 import type { Exemption } from './exemptions.ts';
-import { DEFAULT_TIMEOUT_SECONDS, policyLimitMs } from './time-limits.ts';
+import { DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUT_SECONDS, policyLimitMs } from './time-limits.ts';
 
 export const MODES = ['enforce', 'warn', 'audit', 'off'] as const;
 export type Mode = (typeof MODES)[number];
@@ -74,6 +74,16 @@ function resourceOf(workload: WorkloadKind): Resource {
 
 function defaultOperations(policy: Policy, resource: Resource): Operation[] {
   return policy.type === 'mutator' && resource.immutableSpec ? ['CREATE'] : ['CREATE', 'UPDATE'];
+}
+
+/** Of a call for several policies. Mutators take turns, so the time that each may need adds up. */
+export function sharedTimeoutSeconds(members: readonly BoundPolicy[]): number {
+  const inTurn = members
+    .filter(({ policy }) => policy.type === 'mutator')
+    .filter(({ declaration: { bounded, access, aws } }) => !bounded || access || aws)
+    .reduce((sum, { timeoutSeconds }) => sum + timeoutSeconds, 0);
+  const longest = Math.max(...members.map(({ timeoutSeconds }) => timeoutSeconds));
+  return Math.max(longest, Math.min(inTurn, MAX_TIMEOUT_SECONDS));
 }
 
 /** A trial must not be able to cause an outage, so only `enforce` can fail closed. */

@@ -34,7 +34,8 @@ export function startDeadline(milliseconds: number, options: DeadlineOptions = {
   const controller = new AbortController();
   const { signal } = controller;
   const shareLeft = () => ((sharedUntil ?? Infinity) - performance.now()) * SHARE_AMONG_POLICIES;
-  let end = performance.now() + Math.min(milliseconds, shareLeft());
+  const givenMs = Math.max(0, Math.min(milliseconds, shareLeft()));
+  let end = performance.now() + givenMs;
   /** Set once the work waits, which is when other work can hold it up. */
   let busyBefore: number | undefined;
 
@@ -49,7 +50,9 @@ export function startDeadline(milliseconds: number, options: DeadlineOptions = {
   }
 
   function expire(): unknown {
-    controller.abort(new DeadlinePassed('the deadline has passed'));
+    controller.abort(
+      new DeadlinePassed(`it passed its deadline of ${Math.round(givenMs / 100) / 10} s`),
+    );
     return signal.reason;
   }
 
@@ -65,9 +68,10 @@ export function startDeadline(milliseconds: number, options: DeadlineOptions = {
       const result = await new Promise<T>((resolve, reject) => {
         const wait = () => {
           const left = remainingMs();
+          // Also at the deadline: the watchdog may have to end a listener of the signal.
+          timer = setTimeout(wait, Math.ceil(left));
           if (left === 0) return reject(expire());
           if (!bounded) watchdog?.allow(controller, left);
-          timer = setTimeout(wait, Math.ceil(left));
         };
         wait();
         // On a stack of its own, so that an interruption ends the work and not its callers.

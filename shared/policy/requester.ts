@@ -15,7 +15,6 @@ interface Watched {
 // Shared accessors and not a Proxy, for the reasons given in patch/draft.ts.
 const FIELDS = ['username', 'uid', 'groups', 'extra'].map((key) => ({
   key,
-  enumerable: true,
   get(this: Watched) {
     this[STATE].requester.wasRead = true;
     return this[STATE].user[key];
@@ -29,8 +28,12 @@ const FIELDS = ['username', 'uid', 'groups', 'extra'].map((key) => ({
 export function watchRequester(user: UserInfo): Requester {
   const requester = { userInfo: {} as UserInfo, wasRead: false };
   Object.defineProperty(requester.userInfo, STATE, { value: { user: { ...user }, requester } });
+  // Finding that a field is absent is a read too.
   for (const field of FIELDS) {
-    if (field.key in user) Object.defineProperty(requester.userInfo, field.key, field);
+    Object.defineProperty(requester.userInfo, field.key, {
+      ...field,
+      enumerable: field.key in user,
+    });
   }
   return requester;
 }

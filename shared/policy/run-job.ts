@@ -58,7 +58,7 @@ export function bindJob(
 /** Runs one pass. It rejects if the job throws or runs out of time. */
 export function runJob(bound: BoundJob, surroundings: JobSurroundings): Promise<void> {
   const { job, params, declaration, timeoutSeconds, policies, leftOut } = bound;
-  // The watchdog is kept for the policies, which the pass's own long deadline would shield from it.
+  // The pass is not watched: the watchdog waits for the latest deadline, and would end no policy before it.
   const { signal, remainingMs, run } = startDeadline(passLimitMs(timeoutSeconds));
   const context: JudgingJobContext<unknown> = {
     ...surroundings,

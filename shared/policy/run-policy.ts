@@ -107,7 +107,7 @@ function applyFailurePolicy(
   const timedOut = error instanceof DeadlinePassed;
   // An unexpected error can quote anything, so the requester gets only a pointer to the log.
   let cause = `it failed; its log has the error, under uid ${request.uid}`;
-  if (timedOut) cause = `it passed its deadline of ${bound.deadlineMs / 1000} s; try again`;
+  if (timedOut) cause = `${error.message}; try again`;
   else if (isUnavailable(error)) cause = error.message;
   const message = `${place.function} could not judge this request: ${cause}`;
   const allowed = failurePolicyIn(mode, bound) === 'Ignore';

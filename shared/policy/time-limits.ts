@@ -4,6 +4,8 @@
 
 export const DEFAULT_TIMEOUT_SECONDS = 10;
 
+export const MAX_TIMEOUT_SECONDS = 30;
+
 const DEFAULT_POLICY_SHARE = 0.5;
 const FUNCTION_SHARE = 0.8;
 const GATEWAY_SHARE = 0.9;

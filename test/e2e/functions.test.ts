@@ -25,6 +25,7 @@ describe("a member that fails leaves the others' verdicts", () => {
     'spins-through-promises': 'for (;;) await 0;',
     backtracks: "await sleep(5); /^(a+)+$/.test('a'.repeat(99) + 'b')",
     'spins-in-a-timer': 'await new Promise(() => setTimeout(() => { for (;;); }))',
+    'spins-when-aborted': 'signal.onabort = () => { for (;;); }; await new Promise(() => {})',
     'forgets-a-promise': "Promise.reject(new Error('lost')); await new Promise(() => {})",
     'throws-in-a-timer': 'await new Promise(() => setTimeout(() => null.boom))',
   };
@@ -32,9 +33,11 @@ describe("a member that fails leaves the others' verdicts", () => {
     import { setTimeout as sleep } from 'node:timers/promises';
     import { ${define}, Pod } from 'gatehouse';
     export default ${define}({
-      on: [Pod], deadlineShare: 0.15, async ${method}({ name, object, place, deny }) { ${body} },
+      on: [Pod], deadlineShare: 0.15, async ${method}({ name, object, place, deny, signal }) { ${body} },
     });`;
-  const faults = Object.entries(FAULTS)
+  const breaksTheLoop =
+    'setImmediate(() => {}); await new Promise(() => setImmediate(() => { for (;;); }))';
+  const faults = Object.entries({ ...FAULTS, 'breaks-the-loop': breaksTheLoop })
     .map(([name, code]) => `if (name === '${name}') { ${code} }`)
     .join('\n');
   const files = {
@@ -89,6 +92,30 @@ describe("a member that fails leaves the others' verdicts", () => {
       expect.stringContaining('TypeError'),
     ]);
   });
+
+  test('one that breaks the event loop costs an instance, and not every later call', async () => {
+    await answerOf(stack, 'b-validator', 'breaks-the-loop');
+    expect((await answerOf(stack, 'b-validator', 'fine')).allowed).toBe(false);
+    expect(stack.logs.filter((line) => line.includes('stray-error')).length).toBeLessThan(30);
+  });
+});
+
+test('two entries for one file do not share its state', async () => {
+  const remembers = `
+    import { defineValidator, Pod } from 'gatehouse';
+    import * as z from 'zod/mini';
+    let first;
+    export default defineValidator({
+      on: [Pod], params: z.object({ word: z.string() }),
+      validate({ params, deny }) { deny('', (first ??= params.word)); },
+    });`;
+  const entry = (word) => ({ use: './remembers.ts', bundle: 'b', params: { word } });
+  const functions = { x: entry('one'), y: entry('two') };
+  const stack = await serve({ functions }, { files: { 'remembers.ts': remembers } });
+  onTestFinished(() => stack.close());
+  expect((await answerOf(stack, 'b-validator', 'web')).status.message).toBe(
+    '2 violations:\n- x: one\n- y: two',
+  );
 });
 
 test("a loader's data and side files reach the function, and a set's members follow from them", async () => {

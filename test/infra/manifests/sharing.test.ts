@@ -88,6 +88,12 @@ test.each([
     ['xz'],
   ],
   ['a trial between mutators', { x: m(), y: m({ mode: 'warn' }), z: m() }, ['x', 'y', 'z']],
+  ['reinvocation before another mutator', { x: m(again), y: m(again), z: m() }, ['x', 'y', 'z']],
+  [
+    'reinvocation after another',
+    { w: m({ ...again, bundle: undefined }), x: m(again), y: m(again) },
+    ['(w)', 'x', 'y'],
+  ],
   ['reinvocation', { x: m(), y: m(again), z: m(again) }, ['x', 'yz']],
   [
     "a mutator's condition on the object",
@@ -121,6 +127,14 @@ test("a cluster's modes decide its webhooks, which have distinct names and one t
   expect(clientConfig.url).toBe('https://{{host}}/b-validator/prod.x.y.z/{{token}}');
 });
 
+test.each([
+  [{ x: m(), y: m({ timeoutSeconds: 4 }) }, 14],
+  [{ x: m(), y: m({ params: { bounded: true } }) }, 10],
+  [{ w: m(), x: m(), y: m(), z: m() }, 30],
+])('mutators that may take their time add up their timeouts: %#', (functions, timeoutSeconds) => {
+  expect(webhooks(functions)).toMatchObject([{ timeoutSeconds }]);
+});
+
 test('its RBAC is the union of the members that are on in that cluster', () => {
   const functions = { x: v(reads('configmaps')), y: v(reads('services')), z: v(reads('nodes')) };
   const { accounts, prerequisites } = release(functions, { modes: { z: 'off' } });
@@ -139,8 +153,8 @@ test.each([
     'y.inVpc: is false, and x puts b-validator in the VPC',
   ],
   [
-    { x: v({ reservedConcurrency: 2 }), y: v({ provisionedConcurrency: 3 }) },
-    'of b-validator, which is 2',
+    { x: v({ reservedConcurrency: 2 }), y: v() },
+    'y.reservedConcurrency: is not set, and that of x would cap all of b-validator',
   ],
   [
     { x: v({ params: { layer: { name: 'one' } } }), y: v({ params: { layer: { name: 'two' } } }) },

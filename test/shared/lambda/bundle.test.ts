@@ -161,3 +161,15 @@ test("a member's own path answers as its own function did, and no other path is 
   expect((await call(members, { path: 'three/prod' })).statusCode).toBe(404);
   expect((await call(members, { path: 'pods/other.one' })).statusCode).toBe(401);
 });
+
+test('no mutator runs after one has refused', async () => {
+  const crashes = mutator(() => null.boom);
+  expect((await call({ first: crashes, second: crashes })).verdicts).toEqual(['first error']);
+});
+
+test('a member may freeze the object that it is given', async () => {
+  const freezes = validator(({ object, deny }) =>
+    deny('', Object.freeze(object).spec.containers[0].name),
+  );
+  expect((await call({ one: freezes, two: freezes })).verdicts).toEqual(['one deny', 'two deny']);
+});

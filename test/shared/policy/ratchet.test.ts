@@ -47,6 +47,7 @@ test.each([
     ({ request, deny }) =>
       request.userInfo.username !== 'admin' && deny('', 'only admin may write'),
   ],
+  ['what the requester lacks', ({ request, deny }) => request.userInfo.extra ?? deny('', 'no MFA')],
   ['the change', ({ oldObject, deny }) => oldObject && deny('', 'is frozen')],
   ['the operation', ({ request, deny }) => request.operation === 'UPDATE' && deny('', 'is frozen')],
   [
