@@ -9,6 +9,7 @@ import type { Deployment } from '../config/deployment.ts';
 import { lambdaName, logGroupName } from '../config/resource-names.ts';
 import { acknowledge } from './acknowledge.ts';
 import { codeIn } from './assets.ts';
+import { followDeployTimeValues } from './deploy-time-values.ts';
 import { createFunctionRole, type Grant, VPC_GRANT } from './function-role.ts';
 import { keepActive } from './keep-active.ts';
 
@@ -79,6 +80,7 @@ export class DeployedFunction extends Construct {
     this.live = this.handler.addAlias('live', {
       provisionedConcurrentExecutions: built.provisionedConcurrency,
     });
+    followDeployTimeValues(this.handler, this.live);
     if (vpc) keepActive(this, this.live, built);
     acknowledge(
       this.handler,

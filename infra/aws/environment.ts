@@ -5,6 +5,9 @@ import type { DeployedFunction } from './deployed-function.ts';
 
 /** Lambda's rule for a variable's name. */
 const VARIABLE_NAME = /^[A-Za-z]\w+$/;
+/** Those that Lambda sets, and refuses in a function's own environment. */
+const RESERVED =
+  /^(LAMBDA_(TASK_ROOT|RUNTIME_DIR)|AWS_((DEFAULT_)?REGION|EXECUTION_ENV|LAMBDA_(FUNCTION_\w+|LOG_(GROUP|STREAM)_NAME|RUNTIME_API|INITIALIZATION_TYPE)|ACCESS_KEY(_ID)?|SECRET_ACCESS_KEY|SESSION_TOKEN))$/;
 
 export function mistakesOfEnvironment(entry: string, environment: unknown = {}): Mistake[] {
   const path = ['functions', entry, 'environment'];
@@ -20,6 +23,7 @@ function problemOf(key: string, value: unknown): string | undefined {
   if (!VARIABLE_NAME.test(key))
     return 'must be named with a letter, then one or more letters, digits or underscores';
   if (key.startsWith('GATEHOUSE_')) return 'starts with GATEHOUSE_, which is reserved; rename it';
+  if (RESERVED.test(key)) return 'is set by Lambda; remove it, or rename it';
   return typeof value === 'string' ? undefined : 'must be a string';
 }
 
@@ -43,7 +47,8 @@ export class Environments {
           };
         }
         this.#set.set(`${built.name} ${key}`, earlier);
-        handler.addEnvironment(key, value);
+        // Gatehouse's own `NODE_OPTIONS` stay beside the entry's.
+        handler.addEnvironment(key, [built.environment?.[key] ?? [], value].flat().join(' '));
         return [];
       }),
     );

@@ -85,19 +85,16 @@ function createFunction(scope: Construct, deployment: Deployment, built: BuiltFu
 /** Those where its mode is off are included: until `install` binds its group, it may do nothing. */
 function eksClustersOf({ clusters }: Deployment, { readsCluster }: BuiltFunction) {
   if (!readsCluster) return [];
-  return clusters.flatMap(({ name, access: { eks } }) => (eks ? { name, eks } : []));
+  return clusters.flatMap(({ name, eksKey, access: { eks } }) =>
+    eks ? { name, eks, key: eksKey ?? eks } : [],
+  );
 }
 
 function createAccessEntries(created: DeployedFunction, deployment: Deployment): CfnAccessEntry[] {
-  const ids = new Map(
-    eksClustersOf(deployment, created.built).map(({ name, eks }) => [
-      eks,
-      Token.isUnresolved(eks) ? `AccessOf-${name}` : `Access-${eks}`,
-    ]),
-  );
-  return [...ids].map(
-    ([clusterName, id]) =>
-      new CfnAccessEntry(created, id, {
+  const names = new Map(eksClustersOf(deployment, created.built).map(({ eks, key }) => [key, eks]));
+  return [...names].map(
+    ([key, clusterName]) =>
+      new CfnAccessEntry(created, `Access-${key}`, {
         clusterName,
         principalArn: created.role.roleArn,
         kubernetesGroups: [eksGroup(deployment.name, created.built.name)],

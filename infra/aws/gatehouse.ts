@@ -74,10 +74,11 @@ export class Gatehouse extends Construct implements IConnectable {
       outDir,
       release,
       host: endpoint.host,
+      built,
       serving: [endpoint, lambdas, ...tokens, ...network],
     });
     this.alarms = new Monitoring(this, 'Monitoring', deployment, endpoint).alarms;
-    if ('alarmTopic' in props && props.alarmTopic) letAlarmsPublish(props.alarmTopic);
+    if (plan.alarmTopic) letAlarmsPublish(plan.alarmTopic);
     createOutputs(this, deployment, endpoint, release);
     makeAssetsReadable(this);
     checkLimits(this);

@@ -17,5 +17,6 @@ export type {
   GatehouseProps,
   ThrottleProps,
   VpcIdProps,
+  WorkloadKindProps,
 } from './props.ts';
 export { createStack } from './stack.ts';

@@ -5,7 +5,7 @@ import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import type { Construct, IDependable } from 'constructs';
 import { accountSecretName, callerSecretName } from '../../shared/secrets/layout.ts';
-import { NO_POLICIES, writeArtifact } from '../artifacts/build.ts';
+import { type BuiltFunction, NO_POLICIES, writeArtifact } from '../artifacts/build.ts';
 import type { Deployment } from '../config/deployment.ts';
 import type { InstallerProperties } from '../operate/installer-event.ts';
 import { DeployedFunction } from './deployed-function.ts';
@@ -19,6 +19,7 @@ export interface InstallerProps {
   readonly outDir: string;
   readonly host: string;
   readonly release: Asset;
+  readonly built: readonly BuiltFunction[];
   /** The resources that must exist before webhooks are installed, and until they are removed. */
   readonly serving: readonly IDependable[];
 }
@@ -26,10 +27,11 @@ export interface InstallerProps {
 /** For each cluster with `installOnDeploy`, a custom resource that installs and uninstalls it. */
 export function createInstaller(
   scope: Construct,
-  { deployment, outDir, host, release, serving }: InstallerProps,
+  { deployment, outDir, host, release, built, serving }: InstallerProps,
 ): void {
-  const clusters = deployment.clusters.flatMap(({ name, access: { eks }, installOnDeploy }) =>
-    installOnDeploy && eks ? { cluster: name, eks } : [],
+  const clusters = deployment.clusters.flatMap(
+    ({ name, eksKey, access: { eks }, installOnDeploy }) =>
+      installOnDeploy && eks ? { cluster: name, eks, key: eksKey ?? eks } : [],
   );
   if (clusters.length === 0) return;
   const dir = writeArtifact(
@@ -70,12 +72,11 @@ export function createInstaller(
   const handle = installer.live.node.defaultChild ?? installer.live;
   handle.node.addDependency(...serving);
 
-  const atOnce = installsAtOnce(deployment);
+  const atOnce = installsAtOnce(built);
   const resources: CustomResource[] = [];
-  for (const { cluster, eks } of clusters) {
-    // With the EKS name as the key, moving `installOnDeploy` to another entry of `clusters` is an
-    // update and uninstalls nothing. A construct ID cannot hold a token.
-    const key = Token.isUnresolved(eks) ? cluster : eks;
+  for (const { cluster, eks, key } of clusters) {
+    // The key is the EKS cluster's, so moving `installOnDeploy` to another entry of `clusters` is
+    // an update and uninstalls nothing.
     const access = new CfnAccessEntry(installer, `Access-${key}`, {
       clusterName: eks,
       principalArn: installer.role.roleArn,
@@ -108,9 +109,9 @@ export function createInstaller(
 }
 
 /** Each install probes every function, and must leave half of a reserved concurrency to reviews. */
-function installsAtOnce({ config }: Deployment): number {
-  const halves = Object.values(config.functions).map(({ reservedConcurrency = Infinity }) =>
-    Math.floor(reservedConcurrency / 2),
+function installsAtOnce(built: readonly BuiltFunction[]): number {
+  const halves = built.map(({ reservedConcurrency = Infinity }) =>
+    Token.isUnresolved(reservedConcurrency) ? 1 : Math.floor(reservedConcurrency / 2),
   );
   return Math.max(1, Math.min(MOST_AT_ONCE, ...halves));
 }

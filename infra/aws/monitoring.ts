@@ -1,4 +1,4 @@
-import { Aws, Duration } from 'aws-cdk-lib';
+import { Annotations, Aws, Duration } from 'aws-cdk-lib';
 import * as cloudwatch from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
@@ -32,16 +32,23 @@ const QUERIES = {
 /**
  * A topic's default policy lets the account's alarms publish. A policy of its own, such as the one
  * that `enforceSSL` writes, replaces the default, and notifications would then be dropped silently.
+ * So would they if the topic is encrypted with a key that CloudWatch may not use.
  */
 export function letAlarmsPublish(topic: ITopic): void {
-  if (!topic.node.tryFindChild('Policy')) return;
-  topic.addToResourcePolicy(
+  const allowing = (actions: string[], resource: string) =>
     new PolicyStatement({
       principals: [new ServicePrincipal('cloudwatch.amazonaws.com')],
-      actions: ['sns:Publish'],
-      resources: [topic.topicArn],
+      actions,
+      resources: [resource],
       conditions: { StringEquals: { 'aws:SourceAccount': Aws.ACCOUNT_ID } },
-    }),
+    });
+  if (topic.node.tryFindChild('Policy'))
+    topic.addToResourcePolicy(allowing(['sns:Publish'], topic.topicArn));
+  const use = allowing(['kms:Decrypt', 'kms:GenerateDataKey*'], '*');
+  if (topic.masterKey?.addToResourcePolicy(use).statementAdded !== false) return;
+  Annotations.of(topic).addWarningV2(
+    'gatehouse:topic-key',
+    "alarms reach this topic only if its key's policy gives cloudwatch.amazonaws.com kms:Decrypt and kms:GenerateDataKey*, which that of alias/aws/sns does not",
   );
 }
 

@@ -1,4 +1,4 @@
-import { Resource, Stack } from 'aws-cdk-lib';
+import { Annotations, Resource, Stack } from 'aws-cdk-lib';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import { Construct, type IDependable } from 'constructs';
 import type { Mistake } from '../config/mistakes.ts';
@@ -21,9 +21,7 @@ export function createNetwork(
 ): Network | undefined {
   if (!Construct.isConstruct(vpc)) return undefined;
   const { subnetIds, internetConnectivityEstablished } = vpc.selectSubnets(vpcSubnets);
-  const groups = securityGroups ?? [
-    new ec2.SecurityGroup(scope, 'SecurityGroup', { vpc, description: 'Gatehouse functions' }),
-  ];
+  const groups = securityGroups ?? [createGroup(scope, vpc)];
   const connections = new ec2.Connections({ securityGroups: [...groups] });
   // Inside its VPC, a cluster's name resolves to its private endpoint, which admits no stranger.
   for (const cluster of eksClusters) {
@@ -40,6 +38,14 @@ export function createNetwork(
     connections,
     ready: [internetConnectivityEstablished, ...rules],
   };
+}
+
+function createGroup(scope: Construct, vpc: ec2.IVpc): ec2.SecurityGroup {
+  const description = 'Gatehouse functions';
+  const group = new ec2.SecurityGroup(scope, 'SecurityGroup', { vpc, description });
+  // It allows all outbound traffic, so CDK drops that half of each rule, and would warn of it.
+  Annotations.of(group).acknowledgeWarning('@aws-cdk/aws-ec2:ipv4IgnoreEgressRule');
+  return group;
 }
 
 export function mistakesOfNetwork(props: GatehouseConfigProps): Mistake[] {

@@ -2,7 +2,6 @@ import type { ICertificate } from 'aws-cdk-lib/aws-certificatemanager';
 import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
-import type { WorkloadKind } from '../../shared/kubernetes/resource.ts';
 import type { Deployment } from '../config/deployment.ts';
 import type { ConfigInput } from '../config/schema.ts';
 import type { ClusterProps, ExemptionProps, FunctionProps } from './entry-props.ts';
@@ -13,152 +12,164 @@ export type GatehouseProps = GatehouseConfigProps | GatehouseFileProps;
 /** For a config that stays in a file, which `check`, `audit` and `dev` can then share. */
 export interface GatehouseFileProps {
   /** The result of `loadDeployment`. */
-  readonly deployment: Deployment;
+  deployment: Deployment;
 }
 
 /** The keys of `gatehouse.yaml`, and those that take other constructs. */
 export interface GatehouseConfigProps {
   /** Of the webhook configurations and AWS resources: up to 22 lower-case letters, digits or hyphens. */
-  readonly name: string;
+  name: string;
   /**
    * The validators, mutators and jobs, by name. Mutators run in this order.
    * @default - none
    */
-  readonly functions?: Readonly<Record<string, FunctionProps | null | undefined>> | null;
+  functions?: Record<string, FunctionProps | null | undefined> | null;
   /**
    * The clusters that call the functions, by name.
    * @default - one cluster, named `default`
    */
-  readonly clusters?: Readonly<Record<string, ClusterProps | null | undefined>>;
+  clusters?: Record<string, ClusterProps | null | undefined>;
   /**
    * What `use` and other paths are relative to.
    * @default - the working directory
    */
-  readonly baseDir?: string;
+  baseDir?: string;
   /**
    * Namespaces whose objects are never sent to a function.
    * @default []
    */
-  readonly exemptNamespaces?: readonly string[];
+  exemptNamespaces?: string[];
   /**
    * Exempts `kube-system` and `kube-node-lease`, so that a cluster can recover during an outage.
    * @default true
    */
-  readonly exemptSystemNamespaces?: boolean;
+  exemptSystemNamespaces?: boolean;
   /**
    * Exemptions from every function.
    * @default []
    */
-  readonly exemptions?: readonly ExemptionProps[];
+  exemptions?: ExemptionProps[];
   /**
    * Custom kinds that pod policies judge, as they do a Deployment.
    * @default []
    */
-  readonly workloadKinds?: readonly WorkloadKind[];
+  workloadKinds?: WorkloadKindProps[];
   /**
    * How long logs are kept: any finite period that CloudWatch offers. It may be a token.
    * @default 30
    */
-  readonly logRetentionDays?: RetentionDays | number;
+  logRetentionDays?: RetentionDays | number;
   /**
    * Puts the access log under `/aws/vendedlogs/`, for an account whose log-delivery policy is full.
    * Changing it replaces the log group, and its events are lost.
    * @default false
    */
-  readonly vendedAccessLog?: boolean;
+  vendedAccessLog?: boolean;
   /**
    * A limit for each route. A throttled call is a failed call.
    * @default - the account's quota
    */
-  readonly throttle?: ThrottleProps;
+  throttle?: ThrottleProps;
   /**
    * Where the functions that read a cluster run, to reach a private API server.
    * @default - no function runs in a VPC
    */
-  readonly vpc?: IVpc | VpcIdProps;
+  vpc?: IVpc | VpcIdProps;
   /**
    * Which subnets of an `IVpc` to use. They need a route to Secrets Manager, and for EKS to its API.
    * @default - the private subnets
    */
-  readonly vpcSubnets?: SubnetSelection;
+  vpcSubnets?: SubnetSelection;
   /**
    * The security groups of the functions in an `IVpc`.
    * @default - a new group that allows all outbound traffic
    */
-  readonly securityGroups?: readonly ISecurityGroup[];
+  securityGroups?: ISecurityGroup[];
   /**
    * A custom domain, which mutual TLS needs.
    * @default - clusters call the API's own host
    */
-  readonly domain?: DomainProps;
+  domain?: DomainProps;
   /**
    * A file of PEM certificates for the webhooks' `caBundle`.
    * @default - Amazon's five roots
    */
-  readonly caBundleFile?: string;
+  caBundleFile?: string;
   /**
    * The topic that the alarms notify.
    * @default - `alarmTopicArn`, or nobody is notified
    */
-  readonly alarmTopic?: ITopic;
+  alarmTopic?: ITopic;
   /**
    * The ARN of that topic, in place of `alarmTopic`. It may be a token.
    * @default - `alarmTopic`, or nobody is notified
    */
-  readonly alarmTopicArn?: string;
+  alarmTopicArn?: string;
   /**
    * Only `createStack` reads it. In an app of your own, set it on the `Stack`.
    * @default true
    */
-  readonly terminationProtection?: boolean;
+  terminationProtection?: boolean;
+}
+
+/** A custom kind that makes Pods from a template. */
+export interface WorkloadKindProps {
+  /** Such as `argoproj.io/v1alpha1`. */
+  apiVersion: string;
+  /** Such as `Rollout`. */
+  kind: string;
+  /** Such as `rollouts`. */
+  plural: string;
+  /** The dotted path of what has a Pod's `metadata` and `spec`, such as `spec.template`. */
+  template: string;
 }
 
 /** API Gateway's limit for each route. */
 export interface ThrottleProps {
   /** The steady number of calls a second. It may be a token. */
-  readonly ratePerSecond: number;
+  ratePerSecond: number;
   /** How many calls may come at once. It may be a token. */
-  readonly burst: number;
+  burst: number;
 }
 
 /** A VPC by its IDs, which needs no lookup. Each list, or any of its items, may be a token. */
 export interface VpcIdProps {
   /** Subnets with a route to Secrets Manager, and for EKS to its API. */
-  readonly subnetIds: readonly string[];
+  subnetIds: string[];
   /** Groups that may reach each API server. */
-  readonly securityGroupIds: readonly string[];
+  securityGroupIds: string[];
 }
 
 /** A custom domain for the API. */
 export interface DomainProps {
   /** The host name. It is written into the clusters' manifests, so it cannot be a token. */
-  readonly name: string;
+  name: string;
   /**
    * The ACM certificate for that name.
    * @default - `certificateArn`; one of the two is required
    */
-  readonly certificate?: ICertificate;
+  certificate?: ICertificate;
   /**
    * Its ARN, in place of `certificate`. It may be a token.
    * @default - `certificate`; one of the two is required
    */
-  readonly certificateArn?: string;
+  certificateArn?: string;
   /**
    * A file of the PEM certificates that sign `mtls` clients. It turns mutual TLS on.
    * @default - no mutual TLS
    */
-  readonly truststoreFile?: string;
+  truststoreFile?: string;
   /**
    * A public ACM certificate that proves the domain is yours. Mutual TLS needs one when the
    * domain's own certificate is imported or private.
    * @default - `ownershipCertificateArn`, or none
    */
-  readonly ownershipCertificate?: ICertificate;
+  ownershipCertificate?: ICertificate;
   /**
    * Its ARN, in place of `ownershipCertificate`. It may be a token.
    * @default - `ownershipCertificate`, or none
    */
-  readonly ownershipCertificateArn?: string;
+  ownershipCertificateArn?: string;
 }
 
 type Satisfies<Expected, Actual extends Expected> = Actual;

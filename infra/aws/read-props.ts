@@ -1,4 +1,4 @@
-import { Stack, Token, TokenComparison } from 'aws-cdk-lib';
+import { Annotations, Stack, Token, TokenComparison } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
 import { isRecord } from '../../shared/json/values.ts';
 import type { BuiltFunction } from '../artifacts/build.ts';
@@ -7,6 +7,7 @@ import { describeMistake, type Mistake, recordIn } from '../config/mistakes.ts';
 import { planDeployment } from '../config/plan.ts';
 import type { Config } from '../config/schema.ts';
 import { InputError } from '../problems.ts';
+import { eksKeyOf } from './eks-keys.ts';
 import type { ClusterAccessProps, ClusterProps, FunctionProps } from './entry-props.ts';
 import { mistakesOfEnvironment } from './environment.ts';
 import { createNetwork, mistakesOfNetwork, type Network } from './network.ts';
@@ -25,12 +26,19 @@ export interface Plan {
   /** Those that were given as constructs, by their key under `clusters`. */
   readonly eksClusters: ReadonlyMap<string, EksCluster>;
   readonly network?: Network;
+  readonly alarmTopic?: GatehouseConfigProps['alarmTopic'];
 }
 
 /** Throws an `InputError` that lists every mistake. */
 export function readProps(scope: Construct, props: GatehouseProps): Plan {
   if ('deployment' in props) {
-    const { deployment } = props;
+    const { deployment, ...others } = props;
+    for (const key of Object.keys(others)) {
+      Annotations.of(scope).addWarningV2(
+        'gatehouse:ignored-prop',
+        `${key} is ignored beside deployment; put it in the config file, or pass the whole config as props`,
+      );
+    }
     return { baked: deployment, deployment, entries: {}, eksClusters: new Map() };
   }
   const eksClusters = eksClustersIn(props);
@@ -47,7 +55,10 @@ export function readProps(scope: Construct, props: GatehouseProps): Plan {
       mistakesOfEnvironment(name, entry?.environment),
     ),
   ]);
-  return { baked, deployment: withTokens(baked, config), entries, eksClusters, network };
+  const deployment = withTokens(baked, config, (name) =>
+    eksKeyOf(scope, props.clusters?.[name]?.access),
+  );
+  return { baked, deployment, entries, eksClusters, network, alarmTopic: props.alarmTopic };
 }
 
 /** Puts an entry's sizes that are tokens on the Lambda that is the entry's own. */
@@ -95,9 +106,13 @@ function mapEntries<T>(
 }
 
 function clusterConfigOf(cluster: ClusterProps): ClusterProps {
-  const eks = cluster.access?.eks;
-  if (!Construct.isConstruct(eks)) return cluster;
-  return { ...cluster, access: { ...cluster.access, eks: eks.clusterName } };
+  const given = cluster.access;
+  if (!given?.eks) return cluster;
+  const { eks, eksKey, ...access } = given;
+  return {
+    ...cluster,
+    access: { ...access, eks: Construct.isConstruct(eks) ? eks.clusterName : eks },
+  };
 }
 
 function domainConfigOf({ certificate, ownershipCertificate, ...domain }: DomainProps) {
@@ -147,7 +162,11 @@ function plan(config: unknown, baseDir: string, mistakes: readonly Mistake[]): D
 }
 
 /** `config` has passed the schema with stand-ins, so the keys that are read here have its types. */
-function withTokens(baked: Deployment, config: Partial<Config>): Deployment {
+function withTokens(
+  baked: Deployment,
+  config: Partial<Config>,
+  eksKeyFor: (cluster: string) => string | undefined,
+): Deployment {
   const { logRetentionDays = baked.config.logRetentionDays } = config;
   const { throttle, vpc, domain, alarmTopicArn } = config;
   return {
@@ -155,6 +174,7 @@ function withTokens(baked: Deployment, config: Partial<Config>): Deployment {
     config: { ...baked.config, logRetentionDays, throttle, vpc, domain, alarmTopicArn },
     clusters: baked.clusters.map((cluster) => ({
       ...cluster,
+      eksKey: eksKeyFor(cluster.name),
       access: { ...cluster.access, ...config.clusters?.[cluster.name]?.access },
     })),
   };

@@ -31,6 +31,8 @@ export type PlannedFunction = PlannedPolicy | PlannedJob;
 
 export interface Cluster extends ClusterConfig {
   readonly name: string;
+  /** Stands for `access.eks` in logical IDs. @default - `access.eks` itself */
+  readonly eksKey?: string;
 }
 
 /** A checked config with its policies loaded. The stack, `dev` and `check` all start from it. */

@@ -9,6 +9,11 @@ export function ownApp(context = {}, stackProps = {}) {
   return { app, stack, synth: () => readAssembly(app.synth().directory) };
 }
 
+export function warningsIn(app) {
+  const { messages } = app.synth().getStackByName('platform');
+  return messages.filter(({ level }) => level === 'warning').map(({ entry }) => entry.data);
+}
+
 export function lambdaIn(assembly, name) {
   return assembly
     .resources('AWS::Lambda::Function')

@@ -6,7 +6,7 @@ import { Gatehouse } from '../../../infra/aws/index.ts';
 import { WATCHDOG_ENVIRONMENT } from '../../../shared/policy/watchdog.ts';
 import { folderWith } from '../../harness/files.ts';
 import { policies } from '../../harness/policies.ts';
-import { lambdaIn, ownApp, statementsOf } from './apps.ts';
+import { lambdaIn, ownApp, statementsOf, warningsIn } from './apps.ts';
 import { domain, naming, withNag } from './configs.ts';
 
 const { aws_ec2: ec2, aws_eks: eksV1, aws_eks_v2: eks, aws_iam: iam } = cdk;
@@ -74,6 +74,7 @@ describe('an app that hands Gatehouse a VPC, an EKS cluster, a topic, certificat
       gatehouse,
     });
     assembly = synth();
+    expect(warningsIn(app).join()).not.toContain('Egress');
     resolve = (value) => stack.resolve(value);
   });
 

@@ -16,7 +16,7 @@ const interfaces = new Map(
       .matchAll(/^export interface (\w+)[^{]*\{\n(.*?)^\}/gms),
   ].map(([, name, body]) => [
     name,
-    [...body.matchAll(/(.*?)^ {2}readonly (\w+)(\?)?: (.*?);$/gms)].map(
+    [...body.matchAll(/(.*?)^ {2}(?:readonly )?(\w+)(\?)?: (.*?);$/gms)].map(
       ([, comment, key, optional, type]) => ({ comment, key, optional, type }),
     ),
   ]),
@@ -31,6 +31,7 @@ const ONLY_IN_CODE = [
   'domain.certificate',
   'domain.ownershipCertificate',
   'functions.environment',
+  'clusters.access.eksKey',
 ];
 
 function documented(name, prefix = '') {
@@ -61,13 +62,7 @@ const schema = new Map(
 );
 
 test("the props are the config's keys, and a few that take constructs", () => {
-  // A key may be documented a little before the config takes it.
-  const expected = new Set([
-    ...schema.keys(),
-    ...ONLY_IN_CODE,
-    'functions.bundle',
-    'functions.keepOwnFunction',
-  ]);
+  const expected = new Set([...schema.keys(), ...ONLY_IN_CODE]);
   expect([...props.keys()].sort()).toEqual([...expected].sort());
 });
 
