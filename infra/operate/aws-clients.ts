@@ -1,8 +1,28 @@
 const { env } = process;
 
+/** For one attempt, its body included. The SDK's own limit ends with the answer's headers. */
+const ATTEMPT_LIMIT_MS = 25_000;
+
+interface Handler {
+  handle(request: unknown, options?: { abortSignal?: unknown }): unknown;
+}
+
+const limitEachAttempt = {
+  configure(client: { httpHandler(): unknown }) {
+    const handler = client.httpHandler() as Handler;
+    const handle = handler.handle.bind(handler);
+    handler.handle = (request, options) =>
+      handle(request, {
+        ...options,
+        abortSignal: options?.abortSignal ?? AbortSignal.timeout(ATTEMPT_LIMIT_MS),
+      });
+  },
+};
+
 export const CLIENT_OPTIONS = {
   // The SDK waits forever by default, and these commands are run during outages.
   requestHandler: { connectionTimeout: 5_000, requestTimeout: 20_000, throwOnRequestTimeout: true },
+  extensions: [limitEachAttempt],
   // The `cdk` CLI reads these variables in this order, and the SDK reads only the first of each.
   region:
     env.AWS_REGION ||

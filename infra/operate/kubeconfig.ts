@@ -1,6 +1,7 @@
+import { spawn } from 'node:child_process';
 import { type ClusterWriter, createClusterClient } from '../../shared/cluster/client.ts';
 import { connectThrough } from '../../shared/cluster/kubeconfig.ts';
-import type { Transport } from '../../shared/cluster/transport.ts';
+import { SIGN_IN_LIMIT_MS, type Transport } from '../../shared/cluster/transport.ts';
 import { isRecord } from '../../shared/json/values.ts';
 import type { StoredAccount } from '../../shared/secrets/layout.ts';
 
@@ -36,6 +37,7 @@ export async function openKubeconfig({
     throw new Error(`cannot read the kubeconfig ${file}: ${why}`);
   }
   if (context) config.setCurrentContext(context);
+  limitExecPlugins(config);
   const { server, transport, signIn } = connectThrough(config);
   return {
     server,
@@ -55,4 +57,25 @@ export async function openKubeconfig({
       };
     },
   };
+}
+
+/** Ahead of the limit on signing in, so that the error can name the plugin. */
+const PLUGIN_LIMIT_MS = SIGN_IN_LIMIT_MS - 1_000;
+
+/** The library gives a plugin no limit, and one that is left running keeps this process alive. */
+function limitExecPlugins(config: object): void {
+  const { authenticators } = config as { authenticators: { execFn?: typeof spawnPlugin }[] };
+  for (const authenticator of authenticators) authenticator.execFn &&= spawnPlugin;
+}
+
+function spawnPlugin(command: string, args: string[] | undefined, options: object) {
+  const plugin = spawn(command, args ?? [], options);
+  const timer = setTimeout(() => {
+    const problem = `the kubeconfig's plugin ${command} did not finish in ${PLUGIN_LIMIT_MS / 1000} s`;
+    plugin.emit('error', new Error(`${problem}; if it asks for a login, run kubectl first`));
+    plugin.kill('SIGKILL');
+    // What it has started may hold the other ends.
+    for (const pipe of plugin.stdio) pipe?.destroy();
+  }, PLUGIN_LIMIT_MS);
+  return plugin.once('close', () => clearTimeout(timer));
 }

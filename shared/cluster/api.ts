@@ -1,16 +1,19 @@
+import type { Status } from 'kubernetes-types/meta/v1.js';
 import { isUnavailable, Unavailable } from '../errors/unavailable.ts';
-import { parseJson, stringifyJson } from '../json/codec.ts';
-import { isRecord } from '../json/values.ts';
+import { parseAtAnyDepth, parseJson, stringifyJson } from '../json/codec.ts';
 import { apiVersionOf, type Resource } from '../kubernetes/resource.ts';
 import type { ApiRequest, Transport } from './transport.ts';
 
 /** The API server answered with an error. Its own words, which may say more, are the `cause`. */
 export class ClusterError extends Unavailable {
   readonly status: number;
+  /** With a 410 to a list: where the list can go on, from a newer snapshot. */
+  readonly continueToken?: string;
 
-  constructor(message: string, status: number, cause: unknown) {
+  constructor(message: string, status: number, cause: unknown, continueToken?: string) {
     super(message, { cause });
     this.status = status;
+    this.continueToken = continueToken;
   }
 }
 
@@ -39,6 +42,14 @@ export async function callApi<T>(
   signal: AbortSignal,
   call: ApiCall,
 ): Promise<T> {
+  return parseAtAnyDepth(await callForText(transport, signal, call)) as T;
+}
+
+export async function callForText(
+  transport: Transport,
+  signal: AbortSignal,
+  call: ApiCall,
+): Promise<string> {
   const { purpose, query = {}, body, ...request } = call;
   const search = new URLSearchParams(
     Object.entries(query).filter((entry): entry is [string, string] => Boolean(entry[1])),
@@ -53,10 +64,13 @@ export async function callApi<T>(
     },
     signal,
   );
-  if (response.status >= 200 && response.status < 300) return parseJson(response.body) as T;
+  if (response.status >= 200 && response.status < 300) return response.body;
   const problem = `the cluster cannot be ${repeatable ? 'read' : 'written'}`;
   const message = `${problem}: it answered ${response.status} to "${purpose}"`;
-  throw new ClusterError(message, response.status, serverMessage(response.body));
+  const status = statusIn(response.body);
+  // The URL of a webhook that could not be called may be one of ours, with its token.
+  const words = status.message.replace(/(Post "https:\/\/[^/"]+)\/[^"]*/g, '$1/…');
+  throw new ClusterError(message, response.status, words, status.metadata?.continue);
 }
 
 function encodeBody(value: unknown, headers: ApiRequest['headers']) {
@@ -69,17 +83,14 @@ function encodeBody(value: unknown, headers: ApiRequest['headers']) {
   };
 }
 
-function serverMessage(body: string): string {
+function statusIn(body: string): Status & { message: string } {
   try {
-    const status = parseJson(body);
-    // The URL of a webhook that could not be called may be one of ours, with its token.
-    if (isRecord(status) && typeof status.message === 'string') {
-      return status.message.replace(/(Post "https:\/\/[^/"]+)\/[^"]*/g, '$1/…');
-    }
+    const status = parseJson(body) as Status;
+    if (typeof status.message === 'string') return { ...status, message: status.message };
   } catch {
     // A proxy in front of the server answers in plain text.
   }
-  return body.slice(0, 200);
+  return { message: body.slice(0, 200) };
 }
 
 /** The server decodes a path before routing it, so escaping alone would not contain these. */

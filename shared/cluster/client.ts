@@ -1,9 +1,17 @@
 import type { ResourceAttributes, SubjectAccessReview } from 'kubernetes-types/authorization/v1.js';
-import type { APIGroupList, ListMeta } from 'kubernetes-types/meta/v1.js';
-import { apiVersionOf, type KubernetesObject, type Resource } from '../kubernetes/resource.ts';
+import type { APIGroupList } from 'kubernetes-types/meta/v1.js';
+import type { KubernetesObject, Resource } from '../kubernetes/resource.ts';
 import type { UserInfo } from '../review/request.ts';
-import { type ApiCall, absentIfNotFound, callApi, isPathSegment, pathOf } from './api.ts';
+import {
+  type ApiCall,
+  absentIfNotFound,
+  callApi,
+  callForText,
+  isPathSegment,
+  pathOf,
+} from './api.ts';
 import { type DiscoveredResource, discover } from './discovery.ts';
+import { type ListOptions, readPages } from './paging.ts';
 import {
   describeAction,
   type Permission,
@@ -19,19 +27,7 @@ export interface ObjectName {
   readonly namespace?: string;
 }
 
-/** Which objects `cluster.list` returns, and how it reads them. */
-export interface ListOptions {
-  /** @default every namespace */
-  readonly namespace?: string;
-  readonly labelSelector?: string;
-  readonly fieldSelector?: string;
-  /** @default 500 */
-  readonly pageSize?: number;
-  /** Fetch `metadata` alone, which is far less to send and parse. */
-  readonly metadataOnly?: boolean;
-  /** Let the API server answer from its watch cache, which is cheap but may lag behind a write. */
-  readonly cached?: boolean;
-}
+export type { ListOptions };
 
 /** Reads are live unless `cached`, and fail with `Unavailable` if there is no usable answer. */
 export interface ClusterReader {
@@ -50,6 +46,12 @@ export interface ClusterReader {
   discover(group: string, version?: string): Promise<DiscoveredResource[]>;
   /** Asks the cluster's authorizer. Declare `accessReviews` to use it. */
   can(user: UserInfo, action: ResourceAttributes): Promise<boolean>;
+  /**
+   * Only in `audit` and `check`, which judge many objects in one run. It calls a function once for
+   * the run and gives every review its result, so that a policy can index what it would otherwise
+   * list for each object. Pass the same function each time. A webhook has none, and reads live.
+   */
+  once?<T>(read: (cluster: ClusterReader) => Promise<T>): Promise<T>;
 }
 
 /** Only scheduled jobs get one: admission never writes. */
@@ -84,7 +86,6 @@ const METHODS = {
   patch: 'PATCH',
   delete: 'DELETE',
 } as const satisfies Partial<Record<Verb, string>>;
-const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
 
 /** Calls end when `signal` aborts. With `permissions`, anything outside them throws unsent. */
 export function createClusterClient(
@@ -94,12 +95,7 @@ export function createClusterClient(
 ): ClusterWriter {
   const call = <T>(details: ApiCall) => callApi<T>(transport, signal, details);
 
-  async function act<T>(
-    verb: keyof typeof METHODS,
-    resource: Resource,
-    target: Partial<ObjectName>,
-    details: Partial<ApiCall> = {},
-  ): Promise<T> {
+  function callFor(verb: keyof typeof METHODS, resource: Resource, target: Partial<ObjectName>) {
     const namespace = resource.scope === 'Cluster' ? undefined : target.namespace;
     // An empty name is refused by `pathOf`; none at all would address the whole collection.
     const name = verb === 'list' || verb === 'create' ? undefined : (target.name ?? '');
@@ -111,30 +107,22 @@ export function createClusterClient(
     if (resource.scope === 'Namespaced' && namespace === undefined && verb !== 'list') {
       throw new TypeError(`to ${purpose}, give a namespace`);
     }
-    return call<T>({ method: METHODS[verb], path: pathOf(resource, action), purpose, ...details });
+    return { method: METHODS[verb], path: pathOf(resource, action), purpose };
   }
 
-  async function* pages<T extends KubernetesObject>(
-    resource: Resource<T>,
-    options: ListOptions = {},
-  ) {
-    const { labelSelector, fieldSelector, pageSize = 500 } = options;
-    const headers = options.metadataOnly ? { accept: METADATA_LIST } : undefined;
-    const typeFields = { apiVersion: apiVersionOf(resource), kind: resource.kind };
-    let next: string | undefined;
-    do {
-      const from = next
-        ? { continue: next }
-        : { resourceVersion: options.cached ? '0' : undefined };
-      const query = { labelSelector, fieldSelector, limit: String(pageSize), ...from };
-      const page = await act<{ items: T[] | null; metadata: ListMeta }>('list', resource, options, {
-        query,
-        headers,
-      });
-      yield (page.items ?? []).map((item) => Object.assign(item, typeFields));
-      next = page.metadata.continue;
-    } while (next);
-  }
+  const act = async <T>(
+    verb: keyof typeof METHODS,
+    resource: Resource,
+    target: Partial<ObjectName>,
+    details: Partial<ApiCall> = {},
+  ) => call<T>({ ...callFor(verb, resource, target), ...details });
+
+  const pages = <T extends KubernetesObject>(resource: Resource<T>, options: ListOptions = {}) =>
+    readPages(
+      (page) => callForText(transport, signal, { ...callFor('list', resource, options), ...page }),
+      resource,
+      options,
+    );
 
   return {
     pages,

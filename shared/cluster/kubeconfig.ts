@@ -1,5 +1,6 @@
 import type { RequestOptions } from 'node:https';
-import { httpsTransport, type Transport } from './transport.ts';
+import { withinLimit } from './time-limit.ts';
+import { httpsTransport, SIGN_IN_LIMIT_MS, type Transport } from './transport.ts';
 
 /** The part of `KubeConfig`, from `@kubernetes/client-node`, that signs in. */
 export interface KubeConfigLike {
@@ -16,8 +17,6 @@ export interface KubeConfigConnection {
   signIn(): Promise<SignedOptions>;
 }
 
-const CALL_TIMEOUT_MS = 60_000;
-
 /** The way into the cluster that a loaded `KubeConfig` selects. */
 export function connectThrough(config: KubeConfigLike): KubeConfigConnection {
   const { server, proxyUrl } = config.getCurrentCluster() ?? {};
@@ -31,8 +30,9 @@ export function connectThrough(config: KubeConfigLike): KubeConfigConnection {
     if (!proxyUrl) delete options.agent;
     return options;
   }
-  const untimed = httpsTransport(async () => ({ server, options: await signIn() }));
-  const transport: Transport = (call, signal) =>
-    untimed(call, AbortSignal.any([signal, AbortSignal.timeout(CALL_TIMEOUT_MS)]));
-  return { server, transport, signIn };
+  return {
+    server,
+    transport: httpsTransport(async () => ({ server, options: await signIn() })),
+    signIn: () => withinLimit(SIGN_IN_LIMIT_MS, undefined, signIn),
+  };
 }

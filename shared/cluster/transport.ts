@@ -1,6 +1,7 @@
+import type { IncomingMessage } from 'node:http';
 import { Agent, type RequestOptions, request } from 'node:https';
-import { text } from 'node:stream/consumers';
 import { Unavailable } from '../errors/unavailable.ts';
+import { withinLimit } from './time-limit.ts';
 
 export interface ApiRequest {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -9,7 +10,11 @@ export interface ApiRequest {
   readonly body?: string;
   /** The call changes nothing, so it can be sent again. */
   readonly repeatable?: boolean;
+  /** A longer answer is broken off, and given as the status `TOO_LARGE`. */
+  readonly maxBytes?: number;
 }
+
+export const TOO_LARGE = 413;
 
 export interface ApiResponse {
   readonly status: number;
@@ -28,23 +33,36 @@ export interface Connection {
 /** `renew` means that the last connection was refused, so a cached one should not be offered. */
 export type SignIn = (attempt: { signal: AbortSignal; renew: boolean }) => Promise<Connection>;
 
+export const SIGN_IN_LIMIT_MS = 30_000;
+/** For one object, or discovery. Commands start with such a read, so a dead cluster soon shows. */
+const READ_LIMIT_MS = 15_000;
+/** For a page or a write. An API server gives up on one by itself after this long. */
+const CALL_LIMIT_MS = 60_000;
+
+/** Whatever the caller's signal, signing in and the call each have a limit, the body included. */
 export function httpsTransport(signIn: SignIn): Transport {
   const agent = new Agent({ keepAlive: true, maxSockets: 16 });
 
-  async function attempt(call: ApiRequest, signal: AbortSignal, renew: boolean) {
-    const connection = await signIn({ signal, renew }).catch((cause: unknown) => {
+  // Lambda purges idle sockets, and all those in the pool are equally old: drop them, and retry.
+  const sendOrResend = (connection: Connection, call: ApiRequest, signal: AbortSignal) =>
+    send(connection, call, { signal, agent }).catch((error: unknown) => {
+      if (!call.repeatable || signal.aborted) throw error;
+      for (const idle of Object.values(agent.freeSockets).flat()) idle?.destroy();
+      return send(connection, call, { signal, agent: false });
+    });
+
+  async function attempt(call: ApiRequest, outer: AbortSignal, renew: boolean) {
+    const connection = await withinLimit(SIGN_IN_LIMIT_MS, outer, (signal) =>
+      signIn({ signal, renew }),
+    ).catch((cause: unknown) => {
       throw new Unavailable('the cluster cannot be read: signing in to it failed', { cause });
     });
-    // Lambda purges idle sockets, and all those in the pool are equally old: drop them, and retry.
-    return send(connection, call, { signal, agent })
-      .catch((error: unknown) => {
-        if (!call.repeatable || signal.aborted) throw error;
-        for (const idle of Object.values(agent.freeSockets).flat()) idle?.destroy();
-        return send(connection, call, { signal, agent: false });
-      })
-      .catch((cause: NodeJS.ErrnoException) => {
-        throw new Unavailable(`the cluster cannot be read: no answer (${cause.code})`, { cause });
-      });
+    const isShort = call.method === 'GET' && !/[?&]limit=/.test(call.path);
+    return withinLimit(isShort ? READ_LIMIT_MS : CALL_LIMIT_MS, outer, (signal) =>
+      sendOrResend(connection, call, signal),
+    ).catch((cause: NodeJS.ErrnoException) => {
+      throw new Unavailable(`the cluster cannot be read: no answer (${cause.code})`, { cause });
+    });
   }
 
   return async (call, signal) => {
@@ -58,9 +76,23 @@ function send({ server, options }: Connection, call: ApiRequest, defaults: Reque
     const headers = { accept: 'application/json', ...options.headers, ...call.headers };
     const url = server.replace(/\/$/, '') + call.path;
     request(url, { ...defaults, ...options, method: call.method, headers }, (response) => {
-      text(response).then((body) => resolve({ status: response.statusCode ?? 0, body }), reject);
+      receive(response, call).then(resolve, reject);
     })
       .on('error', reject)
       .end(call.body);
   });
+}
+
+async function receive(
+  response: IncomingMessage,
+  { maxBytes = Number.POSITIVE_INFINITY }: ApiRequest,
+): Promise<ApiResponse> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of response) {
+    bytes += chunk.length;
+    if (bytes > maxBytes) return { status: TOO_LARGE, body: '' };
+    chunks.push(chunk);
+  }
+  return { status: response.statusCode ?? 0, body: Buffer.concat(chunks).toString() };
 }

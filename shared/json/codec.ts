@@ -1,20 +1,25 @@
-import { parse, stringify } from 'lossless-json';
+import { stringify } from 'lossless-json';
+import { parseExactly } from './exact-integers.ts';
 import { MAX_NESTING } from './values.ts';
 
 /**
- * Parses JSON and keeps every digit: integers beyond 2^53 become `bigint`.
- * Throws a SyntaxError that never quotes the text, which may hold a Secret.
+ * Parses JSON and keeps every digit: integers beyond 2^53 become `bigint`. A `managedFields` that
+ * nests past the limit is left out, since anyone can give any object one, and the API server keeps
+ * its own when a write has none. Throws a SyntaxError that never quotes the text, which may hold
+ * a Secret.
  */
 export function parseJson(text: string): unknown {
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    throw new SyntaxError('it is not valid JSON');
-  }
-  // The exact parser is many times slower, and almost no object needs it.
-  if (!holdsRoundedNumber(value, 1)) return value;
-  return parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue });
+  const { value, found } = parse(text);
+  if (found & TOO_DEEP) throw new SyntaxError(`it is nested more than ${MAX_NESTING} deep`);
+  return value;
+}
+
+/**
+ * The same without the nesting limit, for what a cluster holds. An API server stores 10,000
+ * levels, and one such object must not cost a reader the rest of its page.
+ */
+export function parseAtAnyDepth(text: string): unknown {
+  return parse(text).value;
 }
 
 /** The inverse of `parseJson`. */
@@ -27,24 +32,39 @@ export function stringifyJson(value: unknown, indent?: number): string {
   }
 }
 
-function parseNumber(digits: string): number | bigint {
-  const value = Number(digits);
-  return Number.isSafeInteger(value) || !/^-?\d+$/.test(digits) ? value : BigInt(digits);
+const ROUNDED = 1;
+const TOO_DEEP = 2;
+
+function parse(text: string): { value: unknown; found: number } {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    throw new SyntaxError('it is not valid JSON');
+  }
+  const found = survey(value, 1);
+  // The exact parse is several times slower, and almost no object needs it.
+  if (!found) return { value, found };
+  value = parseExactly(text);
+  return { value, found: survey(value, 1) };
 }
 
-/** Visits everything, because the same walk enforces the nesting limit. */
-function holdsRoundedNumber(value: unknown, depth: number): boolean {
-  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  if (typeof value !== 'object' || value === null) return false;
-  if (depth > MAX_NESTING) throw new SyntaxError(`it is nested more than ${MAX_NESTING} deep`);
-  let found = false;
+/** Which of the two flags apply. The same walk takes out a `managedFields` that is too deep. */
+function survey(value: unknown, depth: number, name?: string): number {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER ? ROUNDED : 0;
+  if (typeof value !== 'object' || value === null) return 0;
+  if (depth > MAX_NESTING) return TOO_DEEP;
+  let found = 0;
   if (Array.isArray(value)) {
-    for (const item of value) found = holdsRoundedNumber(item, depth + 1) || found;
+    for (const item of value) found |= survey(item, depth + 1);
     return found;
   }
+  const members = value as Record<string, unknown>;
   // Several times quicker than `Object.values`, which builds an array for every object.
-  for (const key in value) {
-    found = holdsRoundedNumber((value as Record<string, unknown>)[key], depth + 1) || found;
+  for (const key in members) {
+    const below = survey(members[key], depth + 1, key);
+    if (below & TOO_DEEP && name === 'metadata' && key === 'managedFields') delete members[key];
+    else found |= below;
   }
   return found;
 }
