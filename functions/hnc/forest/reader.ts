@@ -94,10 +94,12 @@ export class ForestReader {
 
   /** Without its CRD a kind has no objects, and that must not stop writes to other kinds. */
   readonly #list: ClusterReader['list'] = (resource, options) =>
-    this.cluster.list(resource, options).catch((error: unknown) => {
-      if (resource.group && isClusterError(error, 404)) return [];
-      throw error;
-    });
+    this.cluster
+      .list(resource, { ...options, withoutManagedFields: true })
+      .catch((error: unknown) => {
+        if (resource.group && isClusterError(error, 404)) return [];
+        throw error;
+      });
 
   #parentOf(node: Node): string | undefined {
     return new Forest(this.scope, [node]).parentOf(node.name);

@@ -5,6 +5,9 @@ import { isHncKey, matchesWhole } from '../api/keys.ts';
 export const METADATA_FIELDS = ['labels', 'annotations'] as const;
 export type MetadataField = (typeof METADATA_FIELDS)[number];
 
+/** Why an object was passed over. */
+export const TAKES_NO_PART = 'the namespace is excluded from hierarchies';
+
 interface Limits {
   readonly excludedNamespaces: readonly string[];
   readonly includedNamespacePattern?: string;

@@ -16,10 +16,11 @@ export interface Snapshot {
 }
 
 export async function readSnapshot({ list }: Pick<ClusterReader, 'list'>): Promise<Snapshot> {
+  const withoutManagedFields = true;
   const [namespaces, hierarchies, anchors] = await Promise.all([
-    list(Namespace, { metadataOnly: true }),
-    list(HierarchyConfiguration),
-    list(SubnamespaceAnchor),
+    list(Namespace, { metadataOnly: true, withoutManagedFields }),
+    list(HierarchyConfiguration, { withoutManagedFields }),
+    list(SubnamespaceAnchor, { withoutManagedFields }),
   ]);
   return { namespaces, hierarchies, anchors };
 }
@@ -43,4 +44,13 @@ export function byAddress<T extends KubernetesObject>(objects: readonly T[]) {
 
 export function addressOf({ metadata: { namespace, name } }: KubernetesObject): string {
   return namespace ? `${namespace}/${name}` : `${name}`;
+}
+
+/** Longer than any namespace and name, but for RBAC's names, which have no limit. */
+const LONGEST_SHOWN = 320;
+
+/** For a message. */
+export function shortAddressOf(object: KubernetesObject): string {
+  const address = addressOf(object);
+  return address.length > LONGEST_SHOWN ? `${address.slice(0, LONGEST_SHOWN)}…` : address;
 }

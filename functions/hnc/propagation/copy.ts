@@ -1,4 +1,6 @@
-import { jsonEqual, type UnknownObject } from '../../../shared/index.ts';
+import { createHash } from 'node:crypto';
+import type { UnknownObject } from '../../../shared/index.ts';
+import { stringifyJson } from '../../../shared/json/codec.ts';
 import { GROUP, INHERITED_LABEL, isHncKey } from '../api/keys.ts';
 
 /** Kubernetes counts each workload's own rollouts in these, and would undo a copied count. */
@@ -27,12 +29,20 @@ export function copyOf(source: UnknownObject, namespace: string): UnknownObject 
   };
 }
 
-export function isUpToDate(stored: UnknownObject, copy: UnknownObject): boolean {
-  return (
-    jsonEqual(contentOf(stored), contentOf(copy)) &&
-    jsonEqual(stored.metadata.labels, copy.metadata.labels) &&
-    jsonEqual(withoutCounters(stored.metadata.annotations), copy.metadata.annotations)
+/**
+ * The same for a stored copy as for what `copyOf` gives, if it is up to date. The API server always
+ * writes the content's keys in one order. Nothing if the object is too deep to be written out.
+ */
+export function digestOf(copy: UnknownObject): string | undefined {
+  const { labels = {}, annotations } = copy.metadata;
+  const parts = [contentOf(copy), labels, withoutCounters(annotations)].map((part) =>
+    Object.entries(part).sort(([left], [right]) => (left < right ? -1 : 1)),
   );
+  try {
+    return createHash('sha256').update(stringifyJson(parts)).digest('base64');
+  } catch {
+    return undefined;
+  }
 }
 
 function withoutHncKeys(entries: Record<string, string> = {}): Record<string, string> {

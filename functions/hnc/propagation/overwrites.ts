@@ -1,6 +1,7 @@
 import {
   type ClusterReader,
   isClusterError,
+  type ListOptions,
   type Permission,
   Secret,
   type UnknownObject,
@@ -12,7 +13,7 @@ import { isSameResource, type Kind, kindsOf, type Rule } from '../api/propagated
 import type { Forest } from '../forest/forest.ts';
 import { labelsOf } from '../forest/metadata.ts';
 import { MANY_NAMESPACES } from '../forest/reader.ts';
-import { addressOf, byAddress } from '../forest/snapshot.ts';
+import { byAddress, shortAddressOf } from '../forest/snapshot.ts';
 import { reachOf } from './eligibility.ts';
 
 /** A source that would be replaced by the copy of an ancestor's. */
@@ -36,6 +37,10 @@ export function sourceAccess(params: Params): Permission[] {
   ];
 }
 
+export function selectorForName(name: string): string {
+  return `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
+}
+
 /** Metadata alone: a review has no use for content, least of all a Secret's. */
 export async function listSources(
   cluster: ClusterReader,
@@ -43,20 +48,25 @@ export async function listSources(
   { namespaces, name, withoutSecretTypes = [] }: SourceQuery,
 ): Promise<UnknownObject[]> {
   const fieldSelector = [
-    ...(name ? [`metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`] : []),
+    ...(name ? [selectorForName(name)] : []),
     ...(isSameResource(kind, Secret) ? withoutSecretTypes.map((type) => `type!=${type}`) : []),
   ].join(',');
-  const options = { fieldSelector, labelSelector: `!${INHERITED_LABEL}`, metadataOnly: true };
+  const wanted = namespaces && new Set<string | undefined>(namespaces);
+  const options: ListOptions = {
+    fieldSelector,
+    labelSelector: `!${INHERITED_LABEL}`,
+    where: ({ metadata }) => wanted?.has(metadata.namespace) ?? true,
+    metadataOnly: true,
+    withoutManagedFields: true,
+  };
   const list = (namespace?: string) =>
     cluster.list(kind, { ...options, namespace }).catch((error: unknown) => {
       // A configured kind whose CRD has gone must not freeze the hierarchy.
       if (isClusterError(error, 404)) return [];
       throw error;
     });
-  if (!namespaces) return list();
-  if (namespaces.length <= MANY_NAMESPACES) return (await Promise.all(namespaces.map(list))).flat();
-  const wanted = new Set(namespaces);
-  return (await list()).filter(({ metadata }) => wanted.has(metadata.namespace ?? ''));
+  if (!namespaces || namespaces.length > MANY_NAMESPACES) return list();
+  return (await Promise.all(namespaces.map(list))).flat();
 }
 
 /** Those of `below` that one of `above` would replace. */
@@ -82,7 +92,7 @@ export function describeOverwrites(overwrites: readonly Overwrite[]): string {
   const shown = overwrites
     .map(
       ({ source, victim }) =>
-        `${victim.kind} ${addressOf(victim)} (from ${source.metadata.namespace})`,
+        `${victim.kind} ${shortAddressOf(victim)} (from ${source.metadata.namespace})`,
     )
     .sort()
     .slice(0, MOST_SHOWN);

@@ -5,112 +5,98 @@ import {
   Secret,
   type UnknownObject,
 } from '../../../shared/index.ts';
-import { isSameResource, type Kind, type Rule } from '../api/propagated-kinds.ts';
+import { INHERITED_LABEL } from '../api/keys.ts';
+import { isSameResource, type Kind } from '../api/propagated-kinds.ts';
 import type { Forest } from '../forest/forest.ts';
 import { labelsOf } from '../forest/metadata.ts';
-import { isTerminating } from '../forest/node.ts';
-import { copyOf, isUpToDate } from '../propagation/copy.ts';
-import { isCopy, isUncopyable, type Reach, reachOf } from '../propagation/eligibility.ts';
+import { MANY_NAMESPACES } from '../forest/reader.ts';
+import { addressOf, shortAddressOf } from '../forest/snapshot.ts';
+import { copyOf, digestOf } from '../propagation/copy.ts';
+import { isCopy, isUncopyable, reachOf } from '../propagation/eligibility.ts';
+import { selectorForName } from '../propagation/overwrites.ts';
 import type { Pass } from './pass.ts';
+import { PAGE_SIZE, type Plan, type Stub, stubOf } from './plan.ts';
 
-/** What has to be written for one kind. */
-export interface Plan {
-  readonly rule: Rule;
-  readonly stale: UnknownObject[];
-  readonly due: { copy: UnknownObject; stored?: UnknownObject }[];
-  numSourceObjects: number;
-  numPropagatedObjects: number;
+interface Write {
+  readonly source: UnknownObject;
+  readonly namespace: string;
+  readonly stored?: Stub;
 }
+
+/** By address. */
+type Copies = Map<string, { stub: Stub; digest?: string }>;
 
 /** These have fields that cannot change, and nothing is lost by making one anew. */
 const REPLACEABLE = [RoleBinding, Secret, ConfigMap];
 
-/** Works from one complete list of the kind, and rejects if there is none. */
-export async function planCopies(pass: Pass, forest: Forest, rule: Rule): Promise<Plan> {
-  const objectsIn = await readKind(pass, forest, rule.kind);
-  const plan: Plan = { rule, stale: [], due: [], numSourceObjects: 0, numPropagatedObjects: 0 };
-  const offers = new Map<string, { source: UnknownObject; reach?: Reach }[]>();
+const WHOLE = { pageSize: PAGE_SIZE, withoutManagedFields: true };
 
-  // Parents first, since a source that this pass overwrites has nothing left to offer.
-  for (const { name, namespace } of forest.topDown) {
-    if (!forest.scope.manages(name) || forest.haltedAt(name)) continue;
-    const present: ByName = objectsIn.get(name) ?? new Map();
-    const labels = labelsOf(forest, name);
-    // The highest ancestor comes last, and so wins.
-    const copies = new Map(
-      forest
-        .ancestorsOf(name)
-        .reverse()
-        .flatMap((ancestor) => offers.get(ancestor) ?? [])
-        .filter(({ reach }) => reach?.(labels))
-        .map(({ source }) => [source.metadata.name, copyOf(source, name)]),
-    );
-    const sources = [...present.values()].filter(
-      (one) => !isCopy(one) && !isUncopyable(rule.kind, one) && !copies.has(one.metadata.name),
-    );
-    offers.set(
-      name,
-      sources.map((source) => ({ source, reach: reachOf(pass.params, rule, source) })),
-    );
-    plan.numSourceObjects += sources.length;
-    if (!isTerminating(namespace)) compare(plan, copies, present);
-  }
-  return plan;
-}
-
-type ByName = Map<string | undefined, UnknownObject>;
-
-function compare(plan: Plan, copies: ByName, present: ByName): void {
-  plan.numPropagatedObjects += copies.size;
-  for (const [name, stored] of present) {
-    if (isCopy(stored) && !copies.has(name) && !isTerminating(stored)) plan.stale.push(stored);
-  }
-  for (const [name, copy] of copies) {
-    const stored = present.get(name);
-    if (!stored || !isUpToDate(stored, copy)) plan.due.push({ copy, stored });
+/** Creates and updates a plan's copies, with one page of objects in memory. Rejects if a list fails. */
+export async function writeCopies(pass: Pass, forest: Forest, plan: Plan): Promise<void> {
+  if (plan.destinations.size === 0) return;
+  const { kind } = plan.rule;
+  const copies = await readCopies(pass, kind);
+  for await (const sources of pagesOfSources(pass, plan)) {
+    const due = sources.flatMap((source) => writesFor(source, { pass, forest, plan, copies }));
+    await pass.each(due, ({ source, namespace, stored }) => {
+      const copy = copyOf(source, namespace);
+      return stored
+        ? pass.write('update', stored, () => overwrite(pass, kind, stored, copy))
+        : pass.create(kind, copy);
+    });
   }
 }
 
-/** Of a namespace that stands alone, only leftover copies are kept in memory. */
-async function readKind({ cluster }: Pass, forest: Forest, kind: Kind) {
-  const related = new Set(
-    forest.nodes.flatMap(({ name }) => {
-      const parent = forest.parentOf(name);
-      return parent ? [name, parent] : [];
-    }),
-  );
-  const objectsIn = new Map<string, ByName>();
-  for await (const page of cluster.pages(kind, { pageSize: 250 })) {
-    for (const object of page) {
-      const { namespace = '', name } = object.metadata;
-      if (!isCopy(object) && !related.has(namespace)) continue;
-      objectsIn.set(namespace, (objectsIn.get(namespace) ?? new Map()).set(name, object));
+async function readCopies({ cluster }: Pass, kind: Kind): Promise<Copies> {
+  const copies: Copies = new Map();
+  for await (const page of cluster.pages(kind, { ...WHOLE, labelSelector: INHERITED_LABEL })) {
+    for (const copy of page) {
+      copies.set(addressOf(copy), { stub: stubOf(copy), digest: digestOf(copy) });
     }
   }
-  return objectsIn;
+  return copies;
 }
 
-/** Removals go first: if time runs out, access that should have ended has ended. */
-export async function writeCopies(pass: Pass, plans: readonly Plan[]): Promise<void> {
-  for (const { rule, stale } of plans) {
-    await pass.each(stale, (object) => pass.delete(rule.kind, object));
+/** From the namespaces that have something to pass on. Past a few, one list is quicker. */
+async function* pagesOfSources({ cluster }: Pass, { rule, destinations }: Plan) {
+  // The fewest sources first, so that if time runs out, it is the busiest namespace that waits.
+  const origins = [...destinations]
+    .sort(([, left], [, right]) => left.size - right.size)
+    .map(([namespace]) => namespace);
+  for (const namespace of origins.length > MANY_NAMESPACES ? [undefined] : origins) {
+    yield* cluster.pages(rule.kind, { ...WHOLE, namespace, labelSelector: `!${INHERITED_LABEL}` });
   }
-  for (const { rule, due } of plans) {
-    await pass.each(due, ({ copy, stored }) =>
-      stored
-        ? pass.write('update', stored, () => overwrite(pass, rule.kind, stored, copy))
-        : pass.create(rule.kind, copy),
+}
+
+function writesFor(
+  source: UnknownObject,
+  { pass, forest, plan, copies }: { pass: Pass; forest: Forest; plan: Plan; copies: Copies },
+): Write[] {
+  const { namespace: origin = '', name = '' } = source.metadata;
+  const destinations = plan.destinations.get(origin)?.get(name);
+  if (!destinations || isCopy(source) || isUncopyable(plan.rule.kind, source)) return [];
+  const digest = digestOf(copyOf(source, origin));
+  if (!digest) {
+    pass.fail(
+      `copy ${source.kind} ${shortAddressOf(source)}`,
+      new Error('it is nested too deeply'),
     );
+    return [];
   }
+  // Asked again, since the source may have been limited after the plan was made.
+  const reach = reachOf(pass.params, plan.rule, source);
+  return destinations.flatMap(({ namespace, stored }) => {
+    const present = copies.get(`${namespace}/${name}`);
+    if (present?.digest === digest || !reach?.(labelsOf(forest, namespace))) return [];
+    return { source, namespace, stored: present?.stub ?? stored };
+  });
 }
 
-async function overwrite(
-  { cluster }: Pass,
-  kind: Kind,
-  stored: UnknownObject,
-  copy: UnknownObject,
-) {
-  const { resourceVersion, uid, finalizers } = stored.metadata;
+async function overwrite({ cluster }: Pass, kind: Kind, stored: Stub, copy: UnknownObject) {
+  const { namespace, name = '', resourceVersion, uid } = stored.metadata;
+  const query = { namespace, fieldSelector: selectorForName(name), metadataOnly: true };
+  const [held] = stored.hasFinalizers ? await cluster.list(kind, query) : [];
+  const finalizers = held?.metadata.finalizers;
   const metadata = { ...copy.metadata, resourceVersion, uid, finalizers };
   try {
     await cluster.update(kind, { ...copy, metadata });

@@ -8,7 +8,7 @@ import {
 } from '../../../shared/index.ts';
 import type { Params } from '../api/params.ts';
 import { type Scope, scopeOf } from '../forest/scope.ts';
-import { addressOf } from '../forest/snapshot.ts';
+import { shortAddressOf } from '../forest/snapshot.ts';
 
 const WRITERS = 8;
 
@@ -18,7 +18,8 @@ export class Pass {
   readonly params: Params;
   readonly scope: Scope;
   readonly #context: JobContext<Params>;
-  readonly #failures: string[] = [];
+  #firstFailure?: string;
+  #failed = 0;
   #written = 0;
   #deferred = 0;
 
@@ -57,7 +58,7 @@ export class Pass {
 
   /** The result of the call, or nothing if it failed. */
   async write<T>(verb: string, object: KubernetesObject, call: () => Promise<T>) {
-    const step = `${verb} ${object.kind} ${addressOf(object)}`;
+    const step = `${verb} ${object.kind} ${shortAddressOf(object)}`;
     try {
       const result = await call();
       this.#written++;
@@ -80,15 +81,16 @@ export class Pass {
     const { message, cause } = error as Error;
     const words = quote && cause && typeof cause === 'string' ? ` (${cause})` : '';
     const failure = `cannot ${step}: ${message}${words}`;
-    this.#failures.push(failure);
+    this.#firstFailure ??= failure;
+    this.#failed++;
     this.#context.log(failure);
   }
 
   /** Throws if any step failed, so that the job's alarm hears of it. */
   finish(): void {
-    const failed = this.#failures.length;
+    const failed = this.#failed;
     this.#context.log('pass ended', { written: this.#written, deferred: this.#deferred, failed });
-    const [first] = this.#failures;
+    const first = this.#firstFailure;
     if (first === undefined) return;
     const entry = this.#context.place.function.replace(/reconcile$/, '');
     const hint = first.includes(`admission webhook "${entry}`)

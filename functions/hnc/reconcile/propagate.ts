@@ -17,8 +17,9 @@ import {
 import type { Forest } from '../forest/forest.ts';
 import { type ConfigFault, findConfigFaults } from '../propagation/config-faults.ts';
 import { conditionsFor, type Problem } from './marks.ts';
-import { type Plan, planCopies, writeCopies } from './objects.ts';
+import { writeCopies } from './objects.ts';
 import type { Pass } from './pass.ts';
+import { type Plan, planCopies } from './plan.ts';
 
 /** Brings the copies of every kind up to date, and reports on that in the HNCConfiguration. */
 export async function propagate(pass: Pass, forest: Forest): Promise<void> {
@@ -39,17 +40,24 @@ export async function propagate(pass: Pass, forest: Forest): Promise<void> {
     .map((kind) => ruleFor(kind, config));
 
   const active = rules.filter(({ mode }) => mode !== 'Ignore');
-  const planned = await Promise.all(
-    active.map((rule) =>
-      planCopies(pass, forest, rule).catch((error: unknown) => {
-        pass.fail(`list ${fullName(rule.kind)}`, error);
-        return [];
-      }),
-    ),
-  );
-  const plans = planned.flat();
-  await writeCopies(pass, plans);
-  if (!config || !faults || plans.length < active.length) return;
+  const plans: Plan[] = [];
+  let complete = true;
+  const orFail =
+    ({ kind }: Rule) =>
+    (error: unknown) => {
+      complete = false;
+      pass.fail(`list ${fullName(kind)}`, error);
+    };
+  // Removals go first, and RBAC's before any other kind is read: if time runs out, access that
+  // should have ended has ended. One kind at a time, so that one page is in memory.
+  for (const rule of active) {
+    const plan = await planCopies(pass, forest, rule).catch(orFail(rule));
+    if (!plan) continue;
+    plans.push(plan);
+    await pass.each(plan.stale, (object) => pass.delete(rule.kind, object));
+  }
+  for (const plan of plans) await writeCopies(pass, forest, plan).catch(orFail(plan.rule));
+  if (!config || !faults || !complete) return;
 
   const problems = [...faults.map(problemOf), ...haltedNamespaces(forest)];
   const status: Config['status'] = {

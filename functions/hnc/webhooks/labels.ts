@@ -1,7 +1,7 @@
 import { defineMutator, Namespace } from '../../../shared/index.ts';
 import { INCLUDED_LABEL } from '../api/keys.ts';
 import { hncParams } from '../api/params.ts';
-import { scopeOf } from '../forest/scope.ts';
+import { scopeOf, TAKES_NO_PART } from '../forest/scope.ts';
 import { outsideExcluded } from './filters.ts';
 
 export const labels = defineMutator({
@@ -11,10 +11,10 @@ export const labels = defineMutator({
   failurePolicy: 'Ignore',
   namespaceSelector: outsideExcluded,
   objectSelector: { matchExpressions: [{ key: INCLUDED_LABEL, operator: 'DoesNotExist' }] },
-  mutate({ object: { metadata }, params, place }) {
+  mutate({ object: { metadata }, params, place, skip }) {
     // The API server appends five characters to `generateName` only after the mutators have run.
     const name = metadata.name || `${metadata.generateName ?? ''}xxxxx`;
-    if (!scopeOf({ params, place }).manages(name)) return;
+    if (!scopeOf({ params, place }).manages(name)) return skip(TAKES_NO_PART);
     metadata.labels = { [INCLUDED_LABEL]: 'true', ...metadata.labels };
   },
 });

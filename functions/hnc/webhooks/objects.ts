@@ -10,6 +10,7 @@ import { hncParams } from '../api/params.ts';
 import { isAlwaysPropagated, kindsOf, propagates, ruleFor } from '../api/propagated-kinds.ts';
 import { isTerminating } from '../forest/node.ts';
 import { forestAccess } from '../forest/reader.ts';
+import { TAKES_NO_PART } from '../forest/scope.ts';
 import { contentOf } from '../propagation/copy.ts';
 import { isCopy, isPerNamespace } from '../propagation/eligibility.ts';
 import { sourceAccess } from '../propagation/overwrites.ts';
@@ -33,7 +34,8 @@ export const objects = defineValidator({
     const kind = kindsOf(params).find(
       (one) => one.group === request.kind.group && one.kind === request.kind.kind,
     );
-    if (!kind || !scope.manages(namespace)) return;
+    if (!kind) return review.skip('the kind is not in the param resources');
+    if (!scope.manages(namespace)) return review.skip(TAKES_NO_PART);
     const copy = isCopy(object) || isCopy(oldObject);
     const concerned = copy
       ? request.operation !== 'UPDATE' || changedParts(review).length > 0
@@ -44,7 +46,8 @@ export const objects = defineValidator({
       ? undefined
       : await cluster.get(HNCConfiguration, { name: CONFIG_NAME });
     const rule = ruleFor(kind, config);
-    if (propagates(rule)) await (copy ? judgeCopy(review) : judgeSource(review, rule));
+    if (!propagates(rule)) return review.skip(`the kind's mode is ${rule.mode}`);
+    await (copy ? judgeCopy(review) : judgeSource(review, rule));
   }),
 });
 

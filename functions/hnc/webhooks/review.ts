@@ -13,11 +13,13 @@ export interface Review<T = unknown> extends ValidateContext<T, Params> {
 /** Makes a `validate` that lets the reconciler and the bypass group through unread. */
 export function unlessBypassed<T>(judge: (review: Review<T>) => Promise<void>) {
   return async (context: ValidateContext<T, Params>): Promise<void> => {
-    const { request, params, place, cluster } = context;
+    const { request, params, place, cluster, skip } = context;
     // Members are named <entry>-<member>, and no member's name has a hyphen.
     const job = place.function.replace(/[^-]+$/, 'reconcile');
-    if (isOwnFunction(request.userInfo, place.deployment, job)) return;
-    if (params.bypassGroup && request.userInfo.groups.includes(params.bypassGroup)) return;
+    if (isOwnFunction(request.userInfo, place.deployment, job)) return skip('the reconciler asks');
+    if (params.bypassGroup && request.userInfo.groups.includes(params.bypassGroup)) {
+      return skip('the requester is in bypassGroup');
+    }
     const scope = scopeOf(context);
     await judge({ ...context, scope, reader: new ForestReader(cluster, scope) });
   };
