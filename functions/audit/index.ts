@@ -20,6 +20,9 @@ const params = z.strictObject({
   maxFindings: z
     ._default(z.int().check(z.minimum(0)), 1000)
     .check(z.describe('The most findings that one pass logs. All of them are counted.')),
+  maxFindingsPerNamespace: z
+    .optional(z.int().check(z.minimum(0)))
+    .check(z.describe('The most of those for one namespace, so that it cannot crowd out others.')),
 });
 
 export default defineJudgingJob({

@@ -1,4 +1,5 @@
 import type { JudgingJobContext } from '../../shared/policy/context.ts';
+import type { ClusterPolicy } from '../../shared/policy/deployed.ts';
 import { subjectOf } from '../../shared/review/request.ts';
 import { admit } from '../../shared/simulator/admit.ts';
 import { readingCluster } from '../../shared/simulator/live.ts';
@@ -6,13 +7,11 @@ import type { Result } from '../../shared/simulator/result.ts';
 import { scan } from '../../shared/simulator/scan.ts';
 import { Tally } from '../../shared/simulator/tally.ts';
 import { listedResources } from './access.ts';
+import { type FindingLimits, Findings } from './findings.ts';
 
-interface Params {
+interface Params extends FindingLimits {
   readonly resources?: readonly string[];
-  readonly maxFindings: number;
 }
-
-const MAX_LOGGED_VIOLATIONS = 20;
 
 /** Logs each finding and a summary, and publishes the totals. It rejects if they are incomplete. */
 export async function auditOnce(context: JudgingJobContext<Params>): Promise<void> {
@@ -21,36 +20,30 @@ export async function auditOnce(context: JudgingJobContext<Params>): Promise<voi
   const simulator = readingCluster(
     { place, policies, watchdog, requesterUnknown: true },
     transport,
+    signal,
   );
   const tally = new Tally();
+  const findings = new Findings(log, params);
   const problems = new Map<string, string>();
-  let findings = 0;
-
-  function record(result: Result, subject: object) {
-    const { function: name, verdict, violations, warnings, reason, unanswered } = result;
-    if (unanswered === 'outage') problems.set(name, `${name}: ${reason}`);
-    if (verdict === 'pass' || (verdict === 'skip' && !unanswered)) return;
-    if (++findings > params.maxFindings) return;
-    const shown = violations.slice(0, MAX_LOGGED_VIOLATIONS);
-    log('finding', { ...subject, function: name, verdict, violations: shown, warnings, reason });
-  }
 
   const within = listedResources(policies, params.resources);
   const onProblem = (message: string) => void problems.set(message, message);
-  for await (const { request, isTurnOf } of scan(cluster, { policies, within, onProblem })) {
+  for await (const { request, judgesAmong } of scan(cluster, { policies, within, onProblem })) {
     signal.throwIfAborted();
-    const { kind, metadata = {} } = subjectOf(request);
-    const { results } = await admit({ ...simulator, policies: policies.filter(isTurnOf) }, request);
+    const judges = { ...simulator, policies: judgesAmong(policies) };
+    const { results } = await simulator.afterSharedReads(() => admit(judges, request));
     tally.add(results);
     for (const result of results) {
-      record(result, { kind, namespace: metadata.namespace, name: metadata.name });
+      findings.add(result, subjectOf(request));
+      if (!isOutage(result, policies)) continue;
+      problems.set(result.function, `${result.function}: ${result.reason}`);
     }
   }
 
   log('summary', {
     objects: tally.objects,
     functions: Object.fromEntries(tally.byFunction),
-    findingsNotLogged: Math.max(0, findings - params.maxFindings),
+    findingsNotLogged: findings.notLogged,
     leftOut,
   });
   // Totals of a part of the cluster would look like an improvement on a graph.
@@ -61,4 +54,14 @@ export async function auditOnce(context: JudgingJobContext<Params>): Promise<voi
     AuditWarnings: tally.total.warn,
     AuditSkips: tally.total.skip,
   });
+}
+
+/**
+ * A policy that reads nothing and runs out of time was held up by the object. That is a finding,
+ * and must not cost the rest of the cluster its totals.
+ */
+function isOutage(result: Result, policies: readonly ClusterPolicy[]): boolean {
+  if (result.unanswered !== 'outage') return false;
+  const { access } = policies.find(({ name }) => name === result.function)?.bound.declaration ?? {};
+  return Boolean(access?.length) || !result.reason?.includes('passed its deadline');
 }

@@ -1,4 +1,4 @@
-import { readingCluster } from '../../shared/simulator/live.ts';
+import { type LiveSimulator, readingCluster } from '../../shared/simulator/live.ts';
 import { type ScanOptions, scan } from '../../shared/simulator/scan.ts';
 import type { Simulator } from '../../shared/simulator/simulator.ts';
 import type { Kubeconfig } from '../operate/kubeconfig.ts';
@@ -25,11 +25,15 @@ export async function* auditCluster(
     policies: simulators.flatMap(({ policies }) => policies),
     onProblem: (message) => problems.push({ message }),
   });
-  for await (const { request, isTurnOf } of stored) {
-    yield* judge(
-      live.map((one) => ({ ...one, policies: one.policies.filter(isTurnOf) })),
-      request,
-    );
+  for await (const { request, judgesAmong } of stored) {
+    const judges = live.map((one) => ({ ...one, policies: judgesAmong(one.policies) }));
+    async function entriesFor([first, ...rest]: LiveSimulator[]): Promise<ReportEntry[]> {
+      if (first) return first.afterSharedReads(() => entriesFor(rest));
+      const entries: ReportEntry[] = [];
+      for await (const entry of judge(judges, request)) entries.push(entry);
+      return entries;
+    }
+    yield* await entriesFor(live);
   }
   yield* problems;
 }

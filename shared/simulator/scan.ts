@@ -2,9 +2,15 @@ import type { ClusterReader } from '../cluster/client.ts';
 import type { DiscoveredResource } from '../cluster/discovery.ts';
 import { describeAction } from '../cluster/permissions.ts';
 import { describeError } from '../errors/describe.ts';
-import { apiVersionOf, isSameKind, type Resource } from '../kubernetes/resource.ts';
+import {
+  apiVersionOf,
+  isSameKind,
+  type KubernetesObject,
+  type Resource,
+} from '../kubernetes/resource.ts';
 import { type ClusterPolicy, creationTargets } from '../policy/deployed.ts';
 import type { AdmissionRequest } from '../review/request.ts';
+import { requestFor } from '../review/request-for.ts';
 import { isInScope } from './match.ts';
 import { simulatedRequest } from './request.ts';
 
@@ -23,12 +29,15 @@ export interface ScanOptions {
 export interface Stored {
   /** The request that would create the object as it is now. */
   readonly request: AdmissionRequest;
-  /** A kind is listed once for each version that policies read it in. Each has its turn once. */
-  isTurnOf(policy: ClusterPolicy): boolean;
+  /**
+   * Those that are to judge it. A kind is listed once for each version that policies read it in,
+   * and each has its turn once. From an object that no policy could be given, all are withheld.
+   */
+  judgesAmong(policies: readonly ClusterPolicy[]): ClusterPolicy[];
 }
 
-/** A page of the largest objects, at 1 MiB each, has to fit in a function's memory. */
-const PAGE_SIZE = 200;
+/** A scan can take longer than the five minutes for which a server keeps a list's snapshot. */
+const PAGING = { pageSize: 200, outlastSnapshot: true };
 
 /** The objects that the policies concern, with one page in memory at a time. */
 export async function* scan(cluster: ClusterReader, options: ScanOptions): AsyncGenerator<Stored> {
@@ -40,10 +49,8 @@ export async function* scan(cluster: ClusterReader, options: ScanOptions): Async
       resource === (versionFor(policy, versions) ?? versions[0]);
     let objects = 0;
     try {
-      for await (const page of cluster.pages(resource, { namespace, pageSize: PAGE_SIZE })) {
-        for (const object of page) {
-          yield { request: simulatedRequest(object, { resources: [resource] }), isTurnOf };
-        }
+      for await (const page of cluster.pages(resource, { namespace, ...PAGING })) {
+        for (const object of page) yield storedAs(object, resource, isTurnOf);
         objects += page.length;
         onPage?.({ kind: resource.kind, objects });
       }
@@ -51,6 +58,24 @@ export async function* scan(cluster: ClusterReader, options: ScanOptions): Async
       const action = describeAction({ verb: 'list', resource, namespace });
       onProblem(`could not ${action}, after ${objects} objects: ${describeError(error)}`);
     }
+  }
+}
+
+function storedAs(
+  object: KubernetesObject,
+  resource: Resource,
+  isTurnOf: (policy: ClusterPolicy) => boolean,
+): Stored {
+  const options = { resources: [resource] };
+  try {
+    const request = simulatedRequest(object, options);
+    return { request, judgesAmong: (policies) => policies.filter(isTurnOf) };
+  } catch (error) {
+    const withheld = `the object cannot be judged: ${describeError(error)}`;
+    return {
+      request: requestFor(object, options),
+      judgesAmong: (policies) => policies.filter(isTurnOf).map((one) => ({ ...one, withheld })),
+    };
   }
 }
 
