@@ -42,7 +42,9 @@ export default defineValidator({
   ...needs,
   async validate(context) {
     const { object, oldObject, namespace, name, cluster, deny } = context;
-    if (namespace !== context.params.namespace || name !== context.params.name) return;
+    if (namespace !== context.params.namespace || name !== context.params.name) {
+      return context.skip('it is not the config that the params name');
+    }
     const { spec } = object;
     if (jsonEqual(spec, oldObject?.spec)) return;
 

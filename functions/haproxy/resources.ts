@@ -24,8 +24,13 @@ export default defineValidator({
     const { namespace, name } = context.params;
     const config = await context.cluster.get(TemplateConfig, { namespace, name });
     const title = `HAProxyTemplateConfig ${namespace}/${name}`;
-    if (!config) return context.warn(`${title} does not exist, so nothing was checked`);
-    if (!guards(config.spec, context.params, context.object)) return;
+    if (!config) {
+      context.skip(`${title} does not exist`);
+      return context.warn(`${title} does not exist, so nothing was checked`);
+    }
+    if (!guards(config.spec, context.params, context.object)) {
+      return context.skip(`${title} does not guard this kind`);
+    }
 
     const { watches, mistakes } = watchesOf(config.spec, context.params);
     if (mistakes.length === 0) {

@@ -38,21 +38,24 @@ export default defineMutator({
     },
   ],
   access: accessFor,
-  async mutate({ object: { metadata }, request: { userInfo }, params: model, cluster }) {
+  async mutate({ object: { metadata }, request: { userInfo }, params: model, cluster, skip }) {
     const prefix = accountPrefix(model);
-    if (!userInfo.uid || !userInfo.username.startsWith(prefix)) return;
+    if (!userInfo.uid || !userInfo.username.startsWith(prefix)) {
+      return skip("the requester is not one of the model's service accounts");
+    }
     // The selector still matches the update that adds this label.
-    if (ownValue(metadata.labels, OPT_OUT) !== undefined) return;
+    if (ownValue(metadata.labels, OPT_OUT) !== undefined)
+      return skip(`it has the label ${OPT_OUT}`);
 
     const { namespace, labelVersion } = model;
     const [account, home] = await Promise.all([
       cluster.get(ServiceAccount, { namespace, name: userInfo.username.slice(prefix.length) }),
       labelVersion === undefined ? cluster.get(Namespace, { name: namespace }) : undefined,
     ]);
-    if (account?.metadata.uid !== userInfo.uid) return;
+    if (account?.metadata.uid !== userInfo.uid) return skip("the requester's account has gone");
     const { labels } = account.metadata;
     const application = labels?.['app.kubernetes.io/name'] ?? labels?.['juju-app'];
-    if (!application) return;
+    if (!application) return skip("the requester's account names no application");
 
     const version = labelVersion ?? detectVersion(model, home);
     metadata.labels = {

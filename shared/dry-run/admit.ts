@@ -40,7 +40,7 @@ export async function admitChange(context: Context, dryRun: DryRun): Promise<voi
   const concerned = watchesOn(watches, change.subject).some(([, watch]) =>
     [change.before, change.after].some((object) => object && selects(watch)(object)),
   );
-  if (!concerned) return;
+  if (!concerned) return context.skip('no store selects the object');
   const base = await readStores(cluster, watches, selects);
   const read = performance.now();
   const proposed = overlay(base, change, { watches, selects });

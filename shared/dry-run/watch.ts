@@ -31,6 +31,8 @@ export const OUTPUT_LABEL = 'gatehouse.dev/rendered-output';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
+const NAMESPACE_LABELS = { metadataOnly: true, withoutManagedFields: true };
+
 /** The `access` that reading these watches takes. */
 export function accessFor(watches: Watches): Permission[] {
   const all = Object.values(watches);
@@ -43,7 +45,7 @@ export function accessFor(watches: Watches): Permission[] {
 
 export async function readSelection(cluster: ClusterReader, watches: Watches): Promise<Selects> {
   const needed = Object.values(watches).some(({ namespaceSelector }) => namespaceSelector);
-  return selectionAmong(needed ? await cluster.list(Namespace, { metadataOnly: true }) : []);
+  return selectionAmong(needed ? await cluster.list(Namespace, NAMESPACE_LABELS) : []);
 }
 
 function selectionAmong(namespaces: readonly KubernetesObject[]): Selects {
@@ -69,11 +71,15 @@ export async function readStores(
 ): Promise<Stores> {
   const selects = selection ?? (await readSelection(cluster, watches));
   const read = async ([name, watch]: [string, Watch]) => {
+    const where = selects(watch);
     const listed = await cluster.list(watch.resource, {
       labelSelector: watch.labelSelector,
       fieldSelector: serverSideSelector(watch),
+      where,
+      withoutManagedFields: true,
     });
-    return [name, new Store(listed.filter(selects(watch)).map(asRendered), watch.indexBy)] as const;
+    // Again, because a test's stand-in for the cluster may ignore the options.
+    return [name, new Store(listed.filter(where).map(asRendered), watch.indexBy)] as const;
   };
   return Object.fromEntries(await Promise.all(Object.entries(watches).map(read)));
 }
