@@ -2,19 +2,22 @@ import {
   isAlias,
   isMap,
   isScalar,
+  isSeq,
+  type LineCounter,
   type ParsedNode,
   type Scalar,
   type YAMLMap,
   type YAMLSeq,
 } from 'yaml';
-import { isRecord, type Json, MAX_NESTING } from '../../shared/json/values.ts';
+import {
+  copyJson,
+  isRecord,
+  type Json,
+  type JsonObject,
+  MAX_NESTING,
+} from '../../shared/json/values.ts';
 import { keyOf, plainScalar, taggedScalar } from './kubectl-scalars.ts';
-
-/** Where a value and its members are written. It is far smaller than the syntax tree. */
-export interface Outline {
-  readonly offset: number;
-  readonly members?: ReadonlyMap<string, Outline>;
-}
+import { movedTo, type Outline, outlineAt, outlineOf } from './outline.ts';
 
 export class YamlMistake extends Error {
   readonly offset: number;
@@ -25,108 +28,167 @@ export class YamlMistake extends Error {
   }
 }
 
-interface Built extends Outline {
+export interface ReadValue {
   readonly value: Json;
+  readonly outline: Outline;
+}
+
+interface Built extends ReadValue {
   /** Roughly its bytes as JSON, with every alias written out. */
   readonly size: number;
 }
 
+/** The items that a collection has so far. */
+interface Growing<Value, Members> {
+  readonly line: number;
+  readonly value: Value;
+  readonly members: Members;
+  size: number;
+}
+type GrowingList = Growing<Json[], Outline[]>;
+type GrowingMap = Growing<JsonObject, Map<string, Outline>>;
+
 /** The largest request that an API server takes. */
 const MAX_ALIASED_BYTES = 3 * 1024 * 1024;
 const BYTES_PER_NODE = 8;
+const ORDINARY_PROPERTY = { writable: true, enumerable: true, configurable: true };
 
-/** A document as kubectl turns it into JSON. Aliases share their anchor's value. */
-export function toKubectlValue(root: ParsedNode | null): { value: Json; outline: Outline } {
-  const anchors = new Map<string, Built | undefined>();
-  let aliasedBytes = 0;
+/** Turns one document into JSON as kubectl does. It takes the parts in the order of the text. */
+export class ValueBuilder {
+  readonly #lines: LineCounter;
+  readonly #anchors = new Map<string, Built | undefined>();
+  /** By the token of a collection whose first items came early. */
+  readonly #lists = new Map<unknown, GrowingList>();
+  readonly #maps = new Map<unknown, GrowingMap>();
+  #aliasedBytes = 0;
 
-  function build(node: ParsedNode | null, depth: number): Built {
-    if (!node) return { value: null, offset: 0, size: BYTES_PER_NODE };
+  constructor(lines: LineCounter) {
+    this.#lines = lines;
+  }
+
+  /** Takes the items of `node` as the next ones of the collection that `token` will become. */
+  addFinished(token: object, node: ParsedNode | null, depth: number): void {
+    if (isMap(node)) this.#maps.set(token, this.#growMap(token, node, depth + 1));
+    if (isSeq(node)) this.#lists.set(token, this.#growList(token, node, depth + 1));
+  }
+
+  document(root: ParsedNode | null): ReadValue {
+    const { value, outline } = this.#build(root, 1);
+    // Until now, aliases have shared their anchor's value.
+    return { value: this.#aliasedBytes > 0 ? copyJson(value) : value, outline };
+  }
+
+  #lineOf(node: ParsedNode | null): number {
+    return this.#lines.linePos(node?.range[0] ?? 0).line;
+  }
+
+  #build(node: ParsedNode | null, depth: number): Built {
+    if (!node) return { value: null, outline: 1, size: BYTES_PER_NODE };
     const [offset] = node.range;
     if (depth > MAX_NESTING) throw new YamlMistake(`is nested over ${MAX_NESTING} deep`, offset);
-    if (isAlias(node)) return follow(node.source, offset);
+    if (isAlias(node)) return placed(this.#follow(node.source, offset), this.#lineOf(node));
     // Until it is complete, an alias to it would be a cycle.
-    if (node.anchor) anchors.set(node.anchor, undefined);
-    let built: Built;
-    if (isScalar(node)) built = buildScalar(node);
-    else built = isMap(node) ? buildMap(node, depth + 1) : buildList(node, depth + 1);
-    if (node.anchor) anchors.set(node.anchor, built);
+    if (node.anchor) this.#anchors.set(node.anchor, undefined);
+    const built = isScalar(node) ? this.#scalar(node) : this.#collection(node, depth + 1);
+    if (node.anchor) this.#anchors.set(node.anchor, built);
     return built;
   }
 
-  function follow(name: string, offset: number): Built {
-    const target = anchors.get(name);
+  #follow(name: string, offset: number): Built {
+    const target = this.#anchors.get(name);
     if (!target) {
       const message =
         'this alias follows no complete anchor in its document; if it is text, quote it';
       throw new YamlMistake(message, offset);
     }
-    aliasedBytes += target.size;
-    if (aliasedBytes > MAX_ALIASED_BYTES) {
+    this.#aliasedBytes += target.size;
+    if (this.#aliasedBytes > MAX_ALIASED_BYTES) {
       throw new YamlMistake('aliases expand to over 3 MiB, more than an API server takes', offset);
     }
-    return { ...target, offset };
+    return target;
   }
 
-  function buildList(node: YAMLSeq.Parsed, depth: number): Built {
-    const items = node.items.map((item) => build(item as ParsedNode, depth));
-    const entries = items.map((item, index) => [String(index), item] as const);
-    return collection(
-      items.map(({ value }) => value),
-      new Map(entries),
-      node.range[0],
-    );
+  #scalar(node: Scalar.Parsed): Built {
+    const { source, tag, type } = node;
+    const value = at(node, () => {
+      if (tag) return taggedScalar(source, tag);
+      return type === 'PLAIN' ? plainScalar(source) : source;
+    });
+    return { value, outline: this.#lineOf(node), size: BYTES_PER_NODE + source.length };
   }
 
-  function buildMap(node: YAMLMap.Parsed, depth: number): Built {
-    // What comes later wins, be it a repeated key or a merge.
-    const members = new Map<string, Built>();
-    for (const pair of node.items) {
-      const key = build(pair.key, depth);
-      const member = { ...build(pair.value, depth), offset: key.offset };
-      const merges = isScalar(pair.key) && pair.key.type === 'PLAIN' && key.value === '<<';
-      const name = at(key.offset, () => keyOf(key.value));
-      for (const entry of merges ? mergedEntries(member) : [[name, member] as const]) {
-        members.set(entry[0], entry[1]);
-      }
+  #collection(node: YAMLMap.Parsed | YAMLSeq.Parsed, depth: number): Built {
+    const token = node.srcToken;
+    const { line, value, members, size } = isMap(node)
+      ? this.#growMap(token, node, depth)
+      : this.#growList(token, node, depth);
+    this.#maps.delete(token);
+    this.#lists.delete(token);
+    // A list that has grown has room to spare, and a copy has none.
+    const fitted = Array.isArray(value) ? value.slice() : value;
+    return { value: fitted, outline: outlineOf(line, members), size };
+  }
+
+  #growList(token: unknown, node: YAMLSeq.Parsed, depth: number): GrowingList {
+    const list = this.#lists.get(token) ?? this.#start<Json[], Outline[]>(node, [], []);
+    for (const item of node.items) {
+      const { value, outline, size } = this.#build(item as ParsedNode, depth);
+      list.value.push(value);
+      list.members.push(outline);
+      list.size += size;
     }
-    const value = Object.fromEntries([...members].map(([name, member]) => [name, member.value]));
-    return collection(value, members, node.range[0]);
+    return list;
   }
 
-  const built = build(root, 1);
-  return { value: built.value, outline: built };
+  #growMap(token: unknown, node: YAMLMap.Parsed, depth: number): GrowingMap {
+    const map: GrowingMap = this.#maps.get(token) ?? this.#start(node, {}, new Map());
+    for (const pair of node.items) {
+      const key = this.#build(pair.key, depth);
+      const member = placed(this.#build(pair.value, depth), this.#lineOf(pair.key));
+      const name = at(pair.key, () => keyOf(key.value));
+      // What comes later wins, be it a repeated key or a merge.
+      const merges = isScalar(pair.key) && pair.key.type === 'PLAIN' && name === '<<';
+      if (merges) at(pair.key, () => merge(map, member));
+      else put(map, name, member);
+      map.size += name.length + member.size;
+    }
+    return map;
+  }
+
+  #start<Value, Members>(node: ParsedNode, value: Value, members: Members) {
+    return { line: this.#lineOf(node), value, members, size: BYTES_PER_NODE };
+  }
 }
 
-function buildScalar(node: Scalar.Parsed): Built {
-  const { source, tag, type, range } = node;
-  const value = at(range[0], () => {
-    if (tag) return taggedScalar(source, tag);
-    return type === 'PLAIN' ? plainScalar(source) : source;
-  });
-  return { value, offset: range[0], size: BYTES_PER_NODE + source.length };
+function placed({ value, outline, size }: Built, line: number): Built {
+  const isCollection = typeof value === 'object' && value !== null;
+  return { value, outline: isCollection ? movedTo(line, outline) : line, size };
 }
 
-function collection(value: Json, members: Map<string, Built>, offset: number): Built {
-  let size = BYTES_PER_NODE;
-  for (const [name, member] of members) size += name.length + member.size;
-  return { value, members, offset, size };
+function put(map: GrowingMap, name: string, { value, outline }: ReadValue): void {
+  // Assigning to `__proto__` would set the prototype, unless there is such a property already.
+  if (name === '__proto__') Object.defineProperty(map.value, name, ORDINARY_PROPERTY);
+  map.value[name] = value;
+  map.members.set(name, outline);
 }
 
 /** In a list of maps to merge, the first wins. */
-function mergedEntries(merged: Built): [string, Built][] {
-  const membersOf = ({ members }: Built) => [...(members ?? [])] as [string, Built][];
-  const maps = Array.isArray(merged.value) ? membersOf(merged).map(([, map]) => map) : [merged];
-  if (!maps.every(({ value }) => isRecord(value))) {
-    throw new YamlMistake('<< merges a map or a list of maps', merged.offset);
+function merge(map: GrowingMap, merged: ReadValue): void {
+  const sources = Array.isArray(merged.value)
+    ? merged.value.map((value, at) => ({ value, outline: outlineAt(merged.outline, String(at)) }))
+    : [merged];
+  for (const { value: source, outline } of sources.toReversed()) {
+    if (!isRecord(source)) throw new Error('<< merges a map or a list of maps');
+    for (const [name, value] of Object.entries(source)) {
+      put(map, name, { value, outline: outlineAt(outline, name) });
+    }
   }
-  return maps.toReversed().flatMap(membersOf);
 }
 
-function at<T>(offset: number, read: () => T): T {
+function at<T>(node: ParsedNode | null, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    throw new YamlMistake((error as Error).message, offset);
+    throw new YamlMistake((error as Error).message, node?.range[0] ?? 0);
   }
 }

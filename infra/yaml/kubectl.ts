@@ -1,9 +1,10 @@
-import type { LineCounter } from 'yaml';
-import { copyJson } from '../../shared/json/values.ts';
+import { LineCounter } from 'yaml';
+import { memberOf } from '../../shared/policy/field-path.ts';
 import type { Problem } from '../problems.ts';
-import { parseSyntax } from './kubectl-syntax.ts';
-import { type Outline, toKubectlValue, YamlMistake } from './kubectl-values.ts';
+import { parseDocument, SyntaxMistake } from './kubectl-syntax.ts';
+import { type ReadValue, YamlMistake } from './kubectl-values.ts';
 import { indentContinuations } from './loose-indentation.ts';
+import { lineIn, outlineAt } from './outline.ts';
 
 export type Path = readonly PropertyKey[];
 
@@ -19,7 +20,7 @@ export interface Piece {
   readonly line: number;
 }
 
-/** Its syntax tree takes some fifty times as much memory. Only a List can come near this. */
+/** Only a List can come near this. */
 const MAX_DOCUMENT_LENGTH = 16_000_000;
 
 /**
@@ -94,29 +95,32 @@ function isJson(text: string): boolean {
 
 function readPiece(piece: Piece): (YamlDocument & Piece) | Problem {
   const text = `${piece.text.replace(/\r\n?/g, '\n').replace(/\n$/, '')}\n`;
-  let parsed = parseSyntax(text);
-  if (parsed.error?.mayBeIndentation) {
-    const indented = indentContinuations(text);
-    if (indented !== text) parsed = parseSyntax(indented);
-  }
-  const { lines, contents, error } = parsed;
-  const lineAt = linesFrom(piece.line, countLines(text), lines);
   // To kubectl these end a comment, so what an editor shows as commented out would be applied.
   const hidden = text.search(/[\u0085\u2028\u2029]/);
   if (hidden >= 0 && !isJson(text)) {
     const message = 'holds a Unicode line separator; remove it, or escape it in double quotes';
     return { line: piece.line + countLines(text.slice(0, hidden)), message };
   }
-  if (error) {
-    const line = lineAt(error.offset);
-    return { line, message: error.message + invisibleCause(piece.text, line - piece.line) };
+  const count = countLines(text);
+  // A mistake at the very end belongs to the last line, and not to the one after it.
+  const inFile = (line: number) => piece.line + Math.min(line || 1, count) - 1;
+  let read = attempt(text);
+  if ('mistake' in read && read.mistake instanceof SyntaxMistake) {
+    const indented = indentContinuations(text);
+    if (indented !== text) read = attempt(indented);
   }
+  if ('value' in read) return { ...piece, value: read.value, lineOf: locator(read, inFile) };
+  const line = inFile(read.line);
+  return { line, message: read.mistake.message + invisibleCause(piece.text, line - piece.line) };
+}
+
+function attempt(text: string): ReadValue | { mistake: Error; line: number } {
+  const lines = new LineCounter();
   try {
-    const { value, outline } = toKubectlValue(contents);
-    return { ...piece, value: copyJson(value), lineOf: locator(outline, lineAt) };
+    return parseDocument(text, lines);
   } catch (mistake) {
-    const offset = mistake instanceof YamlMistake ? mistake.offset : 0;
-    return { line: lineAt(offset), message: (mistake as Error).message };
+    const { line } = lines.linePos(mistake instanceof YamlMistake ? mistake.offset : 0);
+    return { mistake: mistake as Error, line };
   }
 }
 
@@ -126,20 +130,15 @@ function invisibleCause(text: string, lineIndex: number): string {
   return hasOddSpace ? ' (the line holds a no-break space; replace it with a space)' : '';
 }
 
-// These two are functions of their own so that what they return does not hold on to the syntax tree.
-function linesFrom(first: number, count: number, lines: LineCounter) {
-  // A mistake at the very end belongs to the last line, and not to the one after it.
-  return (offset: number) => first + Math.min(lines.linePos(offset).line || 1, count) - 1;
-}
-
-function locator(root: Outline, lineAt: (offset: number) => number) {
+function locator(root: ReadValue, inFile: (line: number) => number) {
   return (path: Path) => {
-    let found = root;
-    for (const step of path) {
-      const member = found.members?.get(String(step));
-      if (!member) break;
-      found = member;
+    let { outline } = root;
+    let value: unknown = root.value;
+    for (const key of path.map(String)) {
+      value = memberOf(value, key);
+      if (value === undefined) break;
+      outline = outlineAt(outline, key);
     }
-    return lineAt(found.offset);
+    return inFile(lineIn(outline));
   };
 }

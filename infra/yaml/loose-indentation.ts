@@ -1,7 +1,8 @@
 import { CST, Lexer } from 'yaml';
 
-/** Each repair reads the document again. */
-const MAX_REPAIRS = 50;
+const MAX_INDENT = 200;
+/** Past this, the rest of the document is left as it is, and refused. */
+const MAX_ADDED_SPACES = 32_000_000;
 const MARKERS: string[] = [CST.DOCUMENT, CST.FLOW_END, CST.SCALAR];
 
 interface Token {
@@ -19,17 +20,21 @@ interface Token {
  * specification forbids. Indenting those lines changes neither a value nor a line number.
  */
 export function indentContinuations(text: string): string {
-  let repaired = text;
-  for (let repairs = 0; repairs < MAX_REPAIRS; repairs++) {
-    const start = startOfCutValue(repaired);
-    const length = start === undefined ? undefined : lengthOfValue(repaired.slice(start));
+  let repaired = '';
+  let rest = text;
+  for (;;) {
+    const start = startOfCutValue(rest);
+    const length = start === undefined ? undefined : lengthOfValue(rest.slice(start));
     if (start === undefined || length === undefined) break;
-    const line = repaired.slice(repaired.lastIndexOf('\n', start) + 1, start);
-    const indent = ' '.repeat(Math.min(line.length + 1, 200));
-    const value = repaired.slice(start, start + length).replaceAll('\n', `\n${indent}`);
-    repaired = repaired.slice(0, start) + value + repaired.slice(start + length);
+    const width = Math.min(start - rest.lastIndexOf('\n', start), MAX_INDENT);
+    const lines = rest.slice(start, start + length).split('\n');
+    const added = repaired.length + rest.length - text.length;
+    if (added + width * lines.length > MAX_ADDED_SPACES) break;
+    repaired += rest.slice(0, start) + lines.join(`\n${' '.repeat(width)}`);
+    // The next key or dash says again how far a value must be indented.
+    rest = rest.slice(start + length);
   }
-  return repaired;
+  return repaired + rest;
 }
 
 function startOfCutValue(text: string): number | undefined {

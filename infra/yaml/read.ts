@@ -8,6 +8,8 @@ import {
   isSeq,
   LineCounter,
   parseAllDocuments,
+  type Scalar,
+  visit,
 } from 'yaml';
 import { copyJson } from '../../shared/json/values.ts';
 import { InputError } from '../problems.ts';
@@ -17,8 +19,12 @@ export type { Path, YamlDocument };
 
 const MAX_LISTED_MISTAKES = 20;
 
-export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+const ENCODING_BY_MARK: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
+
+/** UTF-8, or the UTF-16 that a byte-order mark announces, as PowerShell's `>` writes it. */
+export function decodeText(bytes: Buffer): string {
+  const encoding = ENCODING_BY_MARK[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+  return new TextDecoder(encoding, { fatal: true }).decode(bytes);
 }
 
 export function readText(file: string, maxBytes: number): string {
@@ -49,11 +55,15 @@ function parseStandardYaml(text: string, file: string): YamlDocument[] {
     merge: true,
     intAsBigInt: true,
     prettyErrors: false,
+    // The library compares each key with every earlier one.
+    uniqueKeys: false,
     // To Kubernetes a date is a string.
     customTags: (tags) =>
       tags.filter((tag) => typeof tag === 'string' || !tag.tag.endsWith(':timestamp')),
   });
-  const errors = documents.flatMap((document) => document.errors).slice(0, MAX_LISTED_MISTAKES);
+  const errors = documents
+    .flatMap((document) => [...document.errors, ...repeatedKeys(document)])
+    .slice(0, MAX_LISTED_MISTAKES);
   if (errors.length > 0) {
     throw new InputError(
       errors.map(({ pos, message }) => ({ file, line: lineAt(pos[0]), message })),
@@ -69,6 +79,23 @@ function parseStandardYaml(text: string, file: string): YamlDocument[] {
       }
     })
     .filter(({ value }) => value !== null);
+}
+
+function repeatedKeys(document: Document): { pos: [number]; message: string }[] {
+  const repeated: Scalar[] = [];
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<unknown>();
+      for (const key of items.map((pair) => pair.key).filter(isScalar)) {
+        if (seen.has(key.value)) repeated.push(key);
+        seen.add(key.value);
+      }
+    },
+  });
+  return repeated.map(({ range }) => ({
+    pos: [range?.[0] ?? 0],
+    message: 'Map keys must be unique',
+  }));
 }
 
 function narrowIntegers(value: unknown): unknown {
