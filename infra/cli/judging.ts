@@ -1,5 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, Option } from 'commander';
-import { startWatchdog } from '../../shared/policy/watchdog.ts';
 import type { Simulator } from '../../shared/simulator/simulator.ts';
 import { expiryWarningsIn, simulatorOf } from '../check/simulator.ts';
 import { chooseCluster } from '../config/deployment.ts';
@@ -8,8 +8,10 @@ import { describeProblem } from '../problems.ts';
 import { visible } from '../report/escape.ts';
 import type { Heading, ReportEntry } from '../report/format.ts';
 import { FORMATS, writeReport } from '../report/write.ts';
+import { faultsSoFar } from './ending.ts';
 import { type ConfigOption, deploymentFrom } from './options.ts';
-import { tell } from './terminal.ts';
+import { policyWatchdog } from './stall-guard.ts';
+import { output as standardOutput, tell } from './terminal.ts';
 
 export interface JudgingOptions extends ConfigOption, KubeconfigOptions {
   readonly output: keyof typeof FORMATS;
@@ -21,6 +23,7 @@ export interface JudgingOptions extends ConfigOption, KubeconfigOptions {
 }
 
 const EXIT_CODES = { clean: 0, denied: 1, incomplete: 2 };
+const PAUSE_EVERY_MS = 200;
 
 /** What `check` and `audit` have in common. */
 export function withJudging(base: Command): Command {
@@ -47,7 +50,7 @@ export function simulatorsFrom(options: JudgingOptions): Simulator[] {
     );
   }
   for (const warning of warningsOf(simulators)) tell(`warning: ${warning}`);
-  const watchdog = startWatchdog();
+  const watchdog = policyWatchdog();
   return simulators.map((simulator) => ({ ...simulator, watchdog }));
 }
 
@@ -70,10 +73,24 @@ export async function report(
     verbose,
     warnings: warningsOf(simulators),
   });
-  // If the reader goes away, as `head` does, the run must not pass for a clean one.
-  process.exitCode = EXIT_CODES.incomplete;
-  const { tally, problems } = await writeReport(entries, format, process.stdout);
-  for (const problem of problems) tell(visible(describeProblem(problem)));
-  if (problems.length > 0) return;
-  process.exitCode = tally.total.deny > 0 ? EXIT_CODES.denied : EXIT_CODES.clean;
+  const { tally, problems } = await writeReport(withFaults(entries), format, standardOutput);
+  const told = await faultsSoFar();
+  for (const problem of problems.filter(({ message }) => !told.includes(message))) {
+    tell(visible(describeProblem(problem)));
+  }
+  if (problems.length > 0) process.exitCode = EXIT_CODES.incomplete;
+  else process.exitCode = tally.total.deny > 0 ? EXIT_CODES.denied : EXIT_CODES.clean;
+}
+
+/** What policies did to the process belongs in the report, or it would read as a whole one. */
+async function* withFaults(entries: AsyncIterable<ReportEntry>): AsyncGenerator<ReportEntry> {
+  let pausedAt = performance.now();
+  for await (const entry of entries) {
+    yield entry;
+    if (performance.now() - pausedAt < PAUSE_EVERY_MS) continue;
+    // Judging files waits for nothing, so the process would otherwise hear of nothing until the end.
+    await sleep(0);
+    pausedAt = performance.now();
+  }
+  yield* (await faultsSoFar()).map((message) => ({ message }));
 }

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { isRecord } from '../../shared/json/values.ts';
 import { readConfigFile } from '../config/load.ts';
@@ -7,6 +6,7 @@ import { type DeployedCluster, deployedClusterIn } from '../operate/deployed-clu
 import { findDeployedStack } from '../operate/deployed-stack.ts';
 import type { Kubeconfig, KubeconfigOptions } from '../operate/kubeconfig.ts';
 import { InputError } from '../problems.ts';
+import { readText } from '../yaml/read.ts';
 import { type ConfigOption, command, withKubeconfig } from './options.ts';
 import { print } from './terminal.ts';
 
@@ -17,6 +17,8 @@ export interface OperatingOptions extends ConfigOption, KubeconfigOptions {
   readonly clientCert?: string;
   readonly clientKey?: string;
 }
+
+const MAX_PEM_BYTES = 1_000_000;
 
 /** A command on a deployment that exists already. */
 export function operatingCommand(...description: Parameters<typeof command>): Command {
@@ -57,8 +59,8 @@ export async function deployedClusterFrom(options: OperatingOptions): Promise<De
   return {
     ...deployed,
     clientCertificate: {
-      cert: readFileSync(clientCert, 'utf8'),
-      key: readFileSync(clientKey, 'utf8'),
+      cert: readText(clientCert, MAX_PEM_BYTES),
+      key: readText(clientKey, MAX_PEM_BYTES),
     },
   };
 }

@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError } from 'commander';
 import type { Deployment } from '../config/deployment.ts';
 import { DEFAULT_CONFIG_FILE, loadDeployment } from '../config/load.ts';
+import { guardAgainstStalls } from './stall-guard.ts';
 import { tell } from './terminal.ts';
 
 export interface ConfigOption {
@@ -24,6 +25,11 @@ export function withKubeconfig(base: Command, purpose: string): Command {
     .option('--context <name>', "the kubeconfig's context (default: its current one)");
 }
 
+/** For an option that may be repeated. */
+export function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
 export function wholeNumberUpTo(largest: number): (text: string) => number {
   return (text) => {
     if (!/^\d+$/.test(text) || Number(text) > largest) {
@@ -34,6 +40,7 @@ export function wholeNumberUpTo(largest: number): (text: string) => number {
 }
 
 export function deploymentFrom({ config }: ConfigOption): Deployment {
+  guardAgainstStalls();
   const deployment = loadDeployment(config);
   for (const warning of deployment.warnings) tell(`warning: ${warning}`);
   return deployment;

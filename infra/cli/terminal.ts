@@ -1,3 +1,22 @@
+import { fstatSync, writeFileSync } from 'node:fs';
+import { Writable } from 'node:stream';
+
+const writeToStdout = process.stdout.write.bind(process.stdout);
+
+/** Standard output, for results alone: what else writes to `process.stdout` reaches standard error. */
+export const output = new Writable({
+  write(chunk: Buffer, _encoding, done) {
+    if (!fstatSync(1).isFile()) return void writeToStdout(chunk, done);
+    try {
+      // `process.stdout` does not notice when a full disk takes only a part.
+      writeFileSync(1, chunk);
+    } catch (error) {
+      return done(error as Error);
+    }
+    done();
+  },
+});
+
 /** Names and messages come from users' objects, and must not be able to drive the terminal. */
 export function plainText(text: string): string {
   return text.replace(
@@ -12,5 +31,5 @@ export function tell(message: string): void {
 }
 
 export function print(text: string): void {
-  process.stdout.write(`${plainText(text)}\n`);
+  output.write(`${plainText(text)}\n`);
 }

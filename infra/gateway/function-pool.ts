@@ -28,6 +28,12 @@ const INIT_SECONDS = 10;
 
 let runtimeCode: string | undefined;
 
+// A busy function would not notice that the gateway has gone, and a job would go on writing.
+const alive = new Set<ChildProcess>();
+process.on('exit', () => {
+  for (const child of alive) child.kill('SIGKILL');
+});
+
 /** One function's execution environments: a process each, with one invocation at a time. */
 export class FunctionPool {
   readonly #spec: LocalFunction;
@@ -106,6 +112,7 @@ export class FunctionPool {
       if (input) createInterface({ input }).on('line', (line) => this.#onLog(name, line));
     }
     this.#processes.add(child);
+    alive.add(child.once('exit', () => alive.delete(child)));
     // A write to a process that has just died fails, and its `close` reports that.
     thawPipeOf(child).on('error', () => {});
     child.on('error', (error) => this.#onLog(name, error.message));

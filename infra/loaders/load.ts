@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { isAbsolute, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { compileFunction } from 'node:vm';
+import { compileFunction, runInNewContext } from 'node:vm';
 import { parseJson, stringifyJson } from '../../shared/json/codec.ts';
 import { isRecord } from '../../shared/json/values.ts';
 import type { Definition } from '../../shared/policy/define.ts';
@@ -28,6 +28,12 @@ const ownModule: Loader = (use, baseDir) => {
   if (!existsSync(module)) throw new Error(`there is no file ${module}`);
   return { module };
 };
+
+/** Lambda gives a function no longer than this to load. */
+export const LOAD_LIMIT_MS = 10_000;
+
+/** Each module that has been run in this process, as stack traces name it. */
+export const loadedModules = new Set<string>();
 
 /** The first that gives a recipe is taken. */
 export const LOADERS: readonly Loader[] = [builtIn, ownModule];
@@ -71,8 +77,20 @@ function importNow(module: string): { exported: unknown; sources: string[] } {
   });
   const loaded: { exports: { default?: unknown } } = { exports: {} };
   const run = compileFunction(code, ['module', 'exports', 'require'], { filename: module });
-  run(loaded, loaded.exports, createRequire(module));
+  loadedModules.add(module);
+  withinLoadLimit(() => run(loaded, loaded.exports, createRequire(module)));
   return { exported: loaded.exports.default, sources };
+}
+
+function withinLoadLimit(load: () => void): void {
+  try {
+    runInNewContext('load()', { load }, { timeout: LOAD_LIMIT_MS, displayErrors: false });
+  } catch (error) {
+    if (!isRecord(error) || error.code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    throw new Error(
+      `it was still loading after ${LOAD_LIMIT_MS / 1000} s, which is Lambda's limit`,
+    );
+  }
 }
 
 function isDefinition(value: unknown): value is Definition {

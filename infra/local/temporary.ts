@@ -11,10 +11,14 @@ export async function withLocalStack<T>(
   work: (stack: LocalStack) => Promise<T>,
 ): Promise<T> {
   const stateDir = mkdtempSync(join(tmpdir(), 'gatehouse-'));
+  const remove = () => rmSync(stateDir, { recursive: true, force: true });
+  // It holds keys and tokens, so it goes even if the command is stopped midway.
+  process.once('exit', remove);
   try {
     const stack = await startLocalStack(deployment, { ...options, stateDir });
     return await work(stack).finally(() => stack.close());
   } finally {
-    rmSync(stateDir, { recursive: true, force: true });
+    process.off('exit', remove);
+    remove();
   }
 }

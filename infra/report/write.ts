@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import { Tally } from '../../shared/simulator/tally.ts';
 import { describeProblem, type Problem } from '../problems.ts';
@@ -33,9 +32,11 @@ export async function writeReport(
 
   async function write(text: string) {
     if (text === '') return;
-    const hasRoom = output.write(pending + text);
+    const part = pending + text;
     pending = '';
-    if (!hasRoom) await once(output, 'drain');
+    await new Promise<void>((written, failed) =>
+      output.write(part, (error) => (error ? failed(error) : written())),
+    );
   }
 
   for await (const entry of entries) {

@@ -3,6 +3,7 @@ import { existsSync, mkdtempSync, renameSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { NODE_FLAGS } from '../../infra/cli/relaunch.ts';
 import { closeNow, listenOnLoopback } from '../../infra/gateway/loopback.ts';
 import { packagePath } from '../../infra/package-root.ts';
 
@@ -60,10 +61,15 @@ export function startTypeScript(file, args, options) {
   return start(process.execPath, [...throughTsx(file), ...args], options);
 }
 
-export function startGatehouse(args, options) {
+/** What Node is given to run the CLI. */
+export function cliArguments() {
   const builds = process.env.GATEHOUSE_TEST_BUILDS;
-  if (!builds) return startTypeScript('infra/cli/main.ts', args, options);
-  return start(process.execPath, [builtCli(builds), ...args], options);
+  return builds ? [builtCli(builds)] : throughTsx('infra/cli/main.ts');
+}
+
+/** With these flags the CLI is one process, which starts sooner and is simpler to measure. */
+export function startGatehouse(args, options) {
+  return start(process.execPath, [...NODE_FLAGS, ...cliArguments(), ...args], options);
 }
 
 /** The first test that needs it builds it. If two do so at once, either's will serve. */

@@ -1,8 +1,10 @@
+import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describeError } from '../../../shared/errors/describe.ts';
 import { LOOPBACK } from '../../gateway/loopback.ts';
 import { accountsThrough } from '../../local/accounts.ts';
 import { startLocalStack } from '../../local/local-stack.ts';
+import { lockFolder } from '../../local/lock.ts';
 import { clearReadyFile, WEBHOOKS_FILE, writeStateFiles } from '../../local/state-files.ts';
 import { watchSources } from '../../local/watch.ts';
 import { webhooksIn } from '../../manifests/webhook-configuration.ts';
@@ -13,6 +15,7 @@ import {
   installedConfigurations,
 } from '../../operate/apply.ts';
 import { type KubeconfigOptions, openKubeconfig } from '../../operate/kubeconfig.ts';
+import { outputLost, stopSignal } from '../ending.ts';
 import { printLog } from '../log-lines.ts';
 import {
   type ConfigOption,
@@ -64,9 +67,9 @@ async function serve(options: Options): Promise<void> {
       : undefined;
   if (installation) await refuseDeployedCluster(installation);
 
-  const stopped = new Promise((stop) =>
-    process.once('SIGINT', stop).once('SIGTERM', stop).once('SIGHUP', stop),
-  );
+  const stopped = Promise.race([stopSignal(), outputLost()]);
+  mkdirSync(stateDir, { recursive: true, mode: 0o700 });
+  lockFolder(stateDir);
   clearReadyFile(stateDir);
   const accountFor = accountsThrough(kubeconfig, options);
   const stack = await startLocalStack(deployment, {
@@ -116,9 +119,22 @@ async function serve(options: Options): Promise<void> {
   } finally {
     await stopWatching();
     // Webhooks go before their endpoint does.
-    await Promise.resolve(installation && applyConfigurations(installation, [])).finally(
+    await Promise.resolve(installation && removeOwnWebhooks(installation, stack.host)).finally(
       stack.close,
     );
+  }
+}
+
+/** Another run may have installed its own since, and is still serving them. */
+async function removeOwnWebhooks(installation: Installation, host: string): Promise<void> {
+  const { client, deployment } = installation;
+  try {
+    const webhooks = webhooksIn(await installedConfigurations(client, deployment));
+    if (webhooks.some(({ clientConfig }) => clientConfig.url?.startsWith(`https://${host}/`))) {
+      await applyConfigurations(installation, []);
+    }
+  } catch (cause) {
+    throw new Error('the webhooks may still be installed; run `gatehouse uninstall`', { cause });
   }
 }
 

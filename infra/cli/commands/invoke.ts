@@ -14,7 +14,9 @@ import { type KubeconfigOptions, openKubeconfig } from '../../operate/kubeconfig
 import { InputError } from '../../problems.ts';
 import { readAsKubectl } from '../../yaml/kubectl.ts';
 import { readText } from '../../yaml/read.ts';
+import { unlessStopped } from '../ending.ts';
 import { type ConfigOption, command, deploymentFrom, withKubeconfig } from '../options.ts';
+import { policyWatchdog } from '../stall-guard.ts';
 import { print, tell } from '../terminal.ts';
 
 interface Options extends ConfigOption, KubeconfigOptions {
@@ -46,10 +48,12 @@ export const invoke = withKubeconfig(
       options.kubeconfig || options.context ? await openKubeconfig(options) : undefined;
 
     async function send(review: object, called?: readonly string[]) {
-      const { status, body } = await withLocalStack(
-        { ...deployment, functions: policies },
-        { accountFor: accountsThrough(kubeconfig), onLog: (_, line) => tell(line) },
-        (stack) => stack.post(name, stringifyJson(review), cluster.name, called),
+      const { status, body } = await unlessStopped(() =>
+        withLocalStack(
+          { ...deployment, functions: policies },
+          { accountFor: accountsThrough(kubeconfig), onLog: (_, line) => tell(line) },
+          (stack) => stack.post(name, stringifyJson(review), cluster.name, called),
+        ),
       );
       const answer: { message?: string } = JSON.parse(body);
       if (status !== 200)
@@ -59,7 +63,7 @@ export const invoke = withKubeconfig(
 
     async function create(object: KubernetesObject) {
       const names = policies.map((planned) => planned.name);
-      const simulator = simulatorOf(deployment, cluster);
+      const simulator = { ...simulatorOf(deployment, cluster), watchdog: policyWatchdog() };
       const { request, called, notes } = await invocationOf(object, names, simulator, kubeconfig);
       for (const note of notes) tell(note);
       const review = reviewOf(request);

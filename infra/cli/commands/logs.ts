@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { findLogGroup, readLog } from '../../operate/logs.ts';
+import { endWithReader } from '../ending.ts';
 import { parseLine, readableLine } from '../log-lines.ts';
 import {
   deploymentName,
@@ -43,6 +44,7 @@ export const logs = withStack(
   .option('--denied', 'only reviews that were not allowed')
   .option('--json', 'print the lines as the function wrote them')
   .action(async (name: string, options: Options) => {
+    endWithReader();
     const { denied, cluster, follow } = options;
     const { group, isShared } = await findLogGroup(deploymentName(options), name, options.stack);
     const since = Math.max(0, Date.now() - options.since);

@@ -2,6 +2,7 @@ import { chooseCluster, chooseFunction, modeIn } from '../../config/deployment.t
 import { accountsThrough, ownAccountsIfInstalled } from '../../local/accounts.ts';
 import { withLocalStack } from '../../local/temporary.ts';
 import { type KubeconfigOptions, openKubeconfig } from '../../operate/kubeconfig.ts';
+import { unlessStopped } from '../ending.ts';
 import { printLog } from '../log-lines.ts';
 import { type ConfigOption, command, deploymentFrom, withKubeconfig } from '../options.ts';
 
@@ -39,9 +40,11 @@ export const run = withKubeconfig(
     const accountFor = options.ownAccounts
       ? accountsThrough(kubeconfig, options)
       : ownAccountsIfInstalled(kubeconfig);
-    await withLocalStack(
-      { ...deployment, functions: [job] },
-      { accountFor, onLog: printLog },
-      (stack) => stack.runJob(name, cluster.name),
+    await unlessStopped(() =>
+      withLocalStack(
+        { ...deployment, functions: [job] },
+        { accountFor, onLog: printLog },
+        (stack) => stack.runJob(name, cluster.name),
+      ),
     );
   });

@@ -1,13 +1,19 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { App } from 'aws-cdk-lib';
 import { createStack } from '../../aws/stack.ts';
+import { lockFolder } from '../../local/lock.ts';
+import { decodeText } from '../../yaml/read.ts';
 import { type ConfigOption, command } from '../options.ts';
+import { guardAgainstStalls } from '../stall-guard.ts';
 import { tell } from '../terminal.ts';
 
 export const synth = command('synth', 'Write the cloud assembly, offline. cdk.json runs this', [
   'synth --config staging.yaml',
 ]).action(({ config }: ConfigOption) => {
   const outdirFromCdk = process.env.CDK_OUTDIR;
+  // The CDK CLI holds a lock of its own.
+  if (!outdirFromCdk) lockFolder('cdk.out');
+  guardAgainstStalls();
   const app = new App({
     outdir: outdirFromCdk ?? 'cdk.out',
     autoSynth: false,
@@ -26,7 +32,7 @@ export const synth = command('synth', 'Write the cloud assembly, offline. cdk.js
 function contextOfProject(): Record<string, unknown> | undefined {
   if (!existsSync('cdk.json')) return undefined;
   try {
-    const { context = {} } = JSON.parse(new TextDecoder().decode(readFileSync('cdk.json')));
+    const { context = {} } = JSON.parse(decodeText(readFileSync('cdk.json')));
     // Without the CDK CLI, it is `--config` that names the file.
     return { ...context, config: undefined };
   } catch (cause) {

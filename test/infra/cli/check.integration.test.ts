@@ -28,7 +28,7 @@ const cwd = folderWith({
   'apps/chart/values.yaml': { name: 'web-2' },
   'apps/chart/templates/pod.yaml': toYaml([pod('NAME')]).replace('NAME', '{{ .Values.name }}'),
   'broken/a.yaml': `${toYaml([pod('kuku-2')])}---\nspec:\n\ta: 1\n`,
-  'broken/b.yaml': Buffer.from('\uFEFFkind: Pod', 'utf16le'),
+  'broken/b.yaml': Buffer.from('kind: Pod # café', 'latin1'),
   'overlay/kustomization.yaml': { namePrefix: 'kuku-', namespace: 'shop', resources: ['a.yaml'] },
   'overlay/a.yaml': pod('web-3'),
 });
