@@ -19,6 +19,15 @@ export {
   type WorkloadKind,
 } from './kubernetes/resource.ts';
 export * from './kubernetes/resources.ts';
+export {
+  labelChangesOf,
+  PodAttach,
+  PodBinding,
+  PodEviction,
+  PodExec,
+  PodPortForward,
+  PodProxy,
+} from './kubernetes/subresources.ts';
 export type { Place } from './naming/place.ts';
 export { definePodMutator, definePodValidator } from './pods/define.ts';
 export { isManagedWorkload, isMirrorPod } from './pods/ownership.ts';

@@ -3,6 +3,7 @@
 # A starting point for production. Put in your own registries, limits and labels, and see what they
 # would refuse with `npx gatehouse audit`. docs/policies.md has every param.
 name: platform
+help: Ask the platform team, who can also grant an exemption.
 
 # One bundle, so that a Pod takes one call, and one denial lists all that is wrong with it.
 functions:

@@ -5,12 +5,13 @@ import {
   defineValidator,
   Ingress,
   isManagedWorkload,
+  labelChangesOf,
   labelKey,
   Namespace,
   ownValue,
   PersistentVolumeClaim,
   Pod,
-  podOf,
+  podIn,
   type Resource,
   regularExpression,
   Service,
@@ -29,8 +30,21 @@ const RESOURCES: Resource[] = [
   ServiceAccount,
 ];
 
-/** The control plane makes these in each namespace, without labels, and no Pod starts without them. */
-const AUTOMATIC = ['ServiceAccount/default', 'ConfigMap/kube-root-ca.crt'];
+/** The control plane makes these without labels, and needs them. `*` is every namespace. */
+const AUTOMATIC = [
+  'ServiceAccount */default',
+  'ConfigMap */kube-root-ca.crt',
+  'Service default/kubernetes',
+  'Namespace default/default',
+  'Namespace kube-public/kube-public',
+];
+
+/** A write to a subresource can change labels too. */
+function withSubresources(resource: Resource): Resource[] {
+  if (resource === ConfigMap || resource === ServiceAccount) return [resource];
+  const finalize = resource === Namespace ? [labelChangesOf(resource, 'finalize')] : [];
+  return [resource, labelChangesOf(resource), ...finalize];
+}
 
 export default defineValidator({
   description: 'Refuses objects that lack a label, or whose label does not match a pattern.',
@@ -50,25 +64,28 @@ export default defineValidator({
     })
     .check(z.meta({ examples: [{ labels: { team: '.+', tier: '^(web|batch)$' } }] })),
   on: ({ kinds }) =>
-    RESOURCES.filter(
-      (resource) =>
-        kinds.includes(resource.kind) ||
-        (kinds.includes('Pod') && workloads.some((workload) => workload === resource)),
-    ),
+    RESOURCES.flatMap((resource) => {
+      if (kinds.includes(resource.kind)) return withSubresources(resource);
+      return kinds.includes('Pod') && workloads.some((one) => one === resource) ? resource : [];
+    }),
+  onWorkloadKinds: ({ kinds }) => kinds.includes('Pod'),
+  ignoresFinalizers: true,
   validate(context) {
-    const { object, name, params, deny } = context;
-    if (AUTOMATIC.includes(`${object.kind}/${name}`)) return;
+    const { object, name, namespace, request, params, deny, skip } = context;
+    if (['*', namespace].some((where) => AUTOMATIC.includes(`${object.kind} ${where}/${name}`)))
+      return skip('the control plane makes it');
     function judge({ labels }: ObjectMeta, metadataField: string) {
       for (const [key, pattern] of Object.entries(params.labels)) {
         const problem = problemOf(ownValue(labels ?? undefined, key), pattern);
         if (problem) deny(`${metadataField}.labels[${JSON.stringify(key)}]`, problem);
       }
     }
-    if (params.kinds.includes(object.kind)) judge(object.metadata, 'metadata');
-    if (!params.kinds.includes('Pod') || object.kind === 'Pod' || isManagedWorkload(context))
-      return;
-    const pod = podOf(object);
+    const judgesOwn = params.kinds.includes(object.kind);
+    if (judgesOwn) judge(object.metadata, 'metadata');
+    if (!params.kinds.includes('Pod') || object.kind === 'Pod' || request.subResource) return;
+    const pod = isManagedWorkload(context) ? undefined : podIn(context);
     if (pod) judge(pod.metadata, pod.metadataField);
+    else if (!judgesOwn) skip('it has no pod template of its own to judge');
   },
 });
 

@@ -2,12 +2,14 @@ import { stringifyJson } from '../../shared/json/codec.ts';
 import { type ClusterSettings, FALLBACK_FUNCTION } from '../../shared/lambda/settings.ts';
 import { sideFileName } from '../../shared/lambda/side-files.ts';
 import type { FunctionSpec } from '../../shared/lambda/start.ts';
+import { conditionsOnObject } from '../../shared/policy/ratchet.ts';
 import {
   type Cluster,
   type Deployment,
   deployedPolicy,
   modesOf,
   type PlannedFunction,
+  type PlannedPolicy,
   readsCluster,
 } from '../config/deployment.ts';
 import type { PlannedLambda } from '../config/lambdas.ts';
@@ -26,6 +28,7 @@ const PARTS = {
   fallbackHandler: 'lambda/fallback-handler',
   withClusterAccess: 'lambda/cluster-access',
   eksAccount: 'cluster/eks-account',
+  meetsConditions: 'simulator/conditions',
 };
 
 /** A function's policies, its settings, and only the parts that it uses. */
@@ -79,13 +82,23 @@ type Part = keyof typeof PARTS;
 
 function partsOf(
   { clusters }: Deployment,
-  { name, job, owners }: PlannedLambda,
+  { name, job, owners, policies }: PlannedLambda,
 ): [Part, ...Part[]] {
   if (name === FALLBACK_FUNCTION) return ['fallbackHandler'];
   const handler = job ? 'jobHandler' : 'webhookHandler';
-  if (!job && !owners.some(readsCluster)) return [handler];
-  const hasEks = clusters.some(({ access }) => access.eks);
-  return hasEks ? [handler, 'withClusterAccess', 'eksAccount'] : [handler, 'withClusterAccess'];
+  const parts: [Part, ...Part[]] = [handler];
+  if (job || owners.some(readsCluster)) {
+    parts.push('withClusterAccess');
+    if (clusters.some(({ access }) => access.eks)) parts.push('eksAccount');
+  }
+  if (policies.some(ratchetsUnderConditions)) parts.push('meetsConditions');
+  return parts;
+}
+
+/** Only CEL can tell whether such a policy had the stored object in its reach. */
+function ratchetsUnderConditions({ bound, config: filter }: PlannedPolicy): boolean {
+  const ratchets = bound.policy.type === 'validator' && bound.ratchet;
+  return ratchets && conditionsOnObject({ bound, filter }).length > 0;
 }
 
 function settingsOf(cluster: Cluster): ClusterSettings {

@@ -36,6 +36,11 @@ export interface FunctionProps {
    */
   keepOwnFunction?: boolean;
   /**
+   * Ends its denials. Up to 500 characters.
+   * @default - the top-level `help`
+   */
+  help?: string;
+  /**
    * What happens when there is no verdict. The modes `warn` and `audit` always use `Ignore`.
    * @default - the policy's, or `Fail`
    */

@@ -20,6 +20,11 @@ export interface GatehouseConfigProps {
   /** Of the webhook configurations and AWS resources: up to 22 lower-case letters, digits or hyphens. */
   name: string;
   /**
+   * Ends each denial: where to ask, or to get an exemption. Up to 500 characters.
+   * @default - none
+   */
+  help?: string;
+  /**
    * The validators, mutators and jobs, by name. Mutators run in this order.
    * @default - none
    */

@@ -15,6 +15,8 @@ export function orEmpty<S extends z.ZodType>(schema: S) {
 
 export const text = z.string().min(1);
 export const someText = z.array(text).min(1);
+/** It ends each denial, and so counts towards the size of a reply. */
+export const help = z.string().trim().min(1).max(500);
 export const mode = z.enum(MODES);
 export const functionName = name(40);
 
@@ -65,6 +67,7 @@ export const functionSchema = z.strictObject({
     .optional()
     .describe('Also keep a Lambda of its own, while it moves into or out of its bundle.'),
   params: z.unknown().optional().describe("Checked against the policy's own schema."),
+  help: help.optional().describe('Ends its denials, in place of the top-level one.'),
   failurePolicy: z.enum(['Fail', 'Ignore']).optional(),
   timeoutSeconds: z.int().min(1).max(900).optional().describe('Up to 30 for a webhook.'),
   namespaceSelector: labelSelector.optional(),

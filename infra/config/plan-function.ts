@@ -1,3 +1,4 @@
+import type * as z from 'zod';
 import { isReadOnly } from '../../shared/cluster/permissions.ts';
 import { bindPolicy, SYSTEM_NAMESPACES } from '../../shared/policy/bind.ts';
 import { membersOf } from '../../shared/policy/loaded.ts';
@@ -14,16 +15,22 @@ import {
 } from './deployment.ts';
 import { type FunctionConfig, functionName } from './function-schema.ts';
 import type { Mistake } from './mistakes.ts';
-import type { Config } from './schema.ts';
+import { configSchema } from './schema.ts';
 
-export type SharedConfig = Pick<
-  Config,
-  'exemptNamespaces' | 'exemptSystemNamespaces' | 'exemptions' | 'workloadKinds'
->;
+/** The top-level keys that reach into each entry. */
+export const sharedSchema = configSchema.pick({
+  exemptNamespaces: true,
+  exemptSystemNamespaces: true,
+  exemptions: true,
+  workloadKinds: true,
+  help: true,
+});
+export type SharedConfig = z.output<typeof sharedSchema>;
 
 const WEBHOOK_KEYS = [
   'bundle',
   'keepOwnFunction',
+  'help',
   'failurePolicy',
   'namespaceSelector',
   'objectSelector',
@@ -65,6 +72,7 @@ export function planEntry(
       timeoutSeconds,
       sendSecrets,
       ratchet,
+      help: config.help ?? shared.help,
       workloadKinds: shared.workloadKinds,
     };
     return { ...common, type: 'webhook', settings, bound: bindPolicy(code, settings) };

@@ -1,16 +1,18 @@
 import * as z from 'zod';
 import { loadDefinition } from '../loaders/load.ts';
 import type { Loader } from '../loaders/loader.ts';
-import { InputError, type Problem } from '../problems.ts';
+import { describeProblem, InputError, type Problem } from '../problems.ts';
 import type { Path } from '../yaml/read.ts';
 import { mistakesOfBundles } from './bundle-mistakes.ts';
 import type { Deployment, PlannedFunction } from './deployment.ts';
+import { doubtsOf } from './doubts.ts';
 import { functionSchema } from './function-schema.ts';
 import { describeMistake, type Mistake, mistakesIn, recordIn, strictly } from './mistakes.ts';
 import {
   mistakesOfFunction,
   planEntry,
   type SharedConfig,
+  sharedSchema,
   warningsOfFunction,
   withHeldPolicies,
 } from './plan-function.ts';
@@ -32,12 +34,7 @@ export function planDeployment(input: unknown, source: Source): Deployment {
   const { baseDir, locate } = source;
   const raw = recordIn(input);
   const mistakes = mistakesIn(configSchema, input);
-  const { exemptNamespaces, exemptSystemNamespaces, exemptions, workloadKinds } =
-    configSchema.shape;
-  const shared = validParts(
-    { exemptNamespaces, exemptSystemNamespaces, exemptions, workloadKinds },
-    raw,
-  );
+  const shared = validParts(sharedSchema.shape, raw);
   const functions = Object.entries(recordIn(raw.functions)).flatMap(([entry, value]) =>
     planRawEntry(entry, recordIn(value), { ...source, shared, mistakes }),
   );
@@ -56,7 +53,11 @@ export function planDeployment(input: unknown, source: Source): Deployment {
   const clusters = Object.entries(config.clusters).map(([name, cluster]) => ({ name, ...cluster }));
   const deployment = { name: config.name, baseDir, config, functions, clusters, warnings: [] };
   const complete = functions.map((planned) => withHeldPolicies(deployment, planned));
-  return { ...deployment, functions: complete, warnings: complete.flatMap(warningsOfFunction) };
+  const doubts = doubtsOf(deployment).map((doubt) =>
+    describeProblem({ ...locate?.(doubt.path), message: describeMistake(doubt) }),
+  );
+  const warnings = [...complete.flatMap(warningsOfFunction), ...doubts];
+  return { ...deployment, functions: complete, warnings };
 }
 
 function planRawEntry(

@@ -6,6 +6,7 @@ import {
   exemption,
   functionName,
   functionSchema,
+  help,
   mode,
   name,
   orEmpty,
@@ -81,6 +82,7 @@ const clusterSchema = z.strictObject({
 
 export const configSchema = z.strictObject({
   name: name(22).describe('Of the stack and the webhook configurations.'),
+  help: help.optional().describe('Ends each denial: where to ask, or to get an exemption.'),
   functions: orEmpty(z.record(functionName, orEmpty(functionSchema))),
   clusters: z
     .record(name(40), orEmpty(clusterSchema))

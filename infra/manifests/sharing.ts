@@ -4,6 +4,7 @@ import type { RuleWithOperations } from 'kubernetes-types/admissionregistration/
 import { jsonEqual } from '../../shared/json/values.ts';
 import { failurePolicyIn, type Target } from '../../shared/policy/bind.ts';
 import type { FailurePolicy } from '../../shared/policy/declaration.ts';
+import { conditionsOnObject } from '../../shared/policy/ratchet.ts';
 import {
   type Cluster,
   type Deployment,
@@ -98,10 +99,10 @@ function termsOf({ lambda, failurePolicy, reinvocationPolicy, filter, policies }
   };
 }
 
-function needsOwnCall({ policies, reinvocationPolicy, filter }: PlannedWebhook): boolean {
+function needsOwnCall({ policies, reinvocationPolicy }: PlannedWebhook): boolean {
   // The mutator before it may change what such a condition comes to.
-  const readsObject = filter.matchConditions?.some(({ expression }) =>
-    /\bobject\b/.test(expression),
+  const readsObject = policies.some(
+    ({ bound, config }) => conditionsOnObject({ bound, filter: config }).length > 0,
   );
   return (
     Boolean(reinvocationPolicy && readsObject) ||

@@ -6,6 +6,7 @@ import { callerSegment } from '../../shared/lambda/paths.ts';
 import type { Cluster, Deployment } from '../config/deployment.ts';
 import { lambdasOf, timeoutSecondsOf } from '../config/lambdas.ts';
 import { packagePath } from '../package-root.ts';
+import { ownConditionsOf } from './own-conditions.ts';
 import { CLUSTER_LABEL, ownerLabels } from './ownership.ts';
 import { type PlannedWebhook, webhooksOf } from './sharing.ts';
 import {
@@ -64,6 +65,10 @@ function entriesFor(
       matchPolicy: 'Equivalent',
       ...(reinvocationPolicy && { reinvocationPolicy }),
       ...filter,
+      matchConditions: [
+        ...(filter.matchConditions ?? []),
+        ...ownConditionsOf(policies.map(({ bound }) => bound)),
+      ],
       clientConfig: { url: `https://${HOST_PLACEHOLDER}/${lambda}/${caller}${token}`, caBundle },
     };
   });

@@ -5,7 +5,9 @@ import type { Policy } from '../policy/define.ts';
 import { type ClusterPolicy, creationTargets, type Filter } from '../policy/deployed.ts';
 
 /** A policy with the settings that its entry in `gatehouse.yaml` would have. */
-export interface GuardedPolicy extends Omit<PolicySettings, 'ratchet' | 'sendSecrets'>, Filter {
+export interface GuardedPolicy
+  extends Omit<PolicySettings, 'ratchet' | 'sendSecrets' | 'help'>,
+    Filter {
   readonly use: Policy;
   /** @default 'enforce' */
   readonly mode?: Mode;

@@ -28,6 +28,8 @@ export interface Resource<T extends KubernetesObject = KubernetesObject> extends
   readonly sends?: GroupVersionKind;
   /** The operations to intercept on this resource, whatever the policy's own `operations` say. */
   readonly operations?: readonly Operation[];
+  /** Of a subresource: only the writes that change labels are sent. `labelChangesOf` sets it. */
+  readonly onlyLabelChanges?: boolean;
   /** The pod spec cannot change after creation, so mutators default to CREATE alone. */
   readonly immutableSpec?: boolean;
   /** Carries the type. It never has a value. */

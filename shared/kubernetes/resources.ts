@@ -2,11 +2,17 @@ import type * as admission from 'kubernetes-types/admissionregistration/v1.js';
 import type * as extensions from 'kubernetes-types/apiextensions/v1.js';
 import type * as apps from 'kubernetes-types/apps/v1.js';
 import type * as autoscaling from 'kubernetes-types/autoscaling/v1.js';
+import type * as autoscalingV2 from 'kubernetes-types/autoscaling/v2.js';
 import type * as batch from 'kubernetes-types/batch/v1.js';
+import type * as certificates from 'kubernetes-types/certificates/v1.js';
 import type * as core from 'kubernetes-types/core/v1.js';
 import type * as discovery from 'kubernetes-types/discovery/v1.js';
 import type * as networking from 'kubernetes-types/networking/v1.js';
+import type * as node from 'kubernetes-types/node/v1.js';
+import type * as policy from 'kubernetes-types/policy/v1.js';
 import type * as rbac from 'kubernetes-types/rbac/v1.js';
+import type * as scheduling from 'kubernetes-types/scheduling/v1.js';
+import type * as storage from 'kubernetes-types/storage/v1.js';
 import { defineResource, type KubernetesObject, type Resource } from './resource.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
@@ -53,6 +59,22 @@ export const ReplicationController = namespaced<core.ReplicationController>(
   'ReplicationController',
   'replicationcontrollers',
 );
+/** ResourceQuotas, of `v1`. */
+export const ResourceQuota = namespaced<core.ResourceQuota>('', 'ResourceQuota', 'resourcequotas');
+/** LimitRanges, of `v1`. */
+export const LimitRange = namespaced<core.LimitRange>('', 'LimitRange', 'limitranges');
+/** Endpoints, of `v1`. `EndpointSlice` is their successor. */
+export const Endpoints = namespaced<core.Endpoints>('', 'Endpoints', 'endpoints');
+/** The older way to put a Pod on a node. Schedulers use `PodBinding`. */
+export const Binding = namespaced<core.Binding>('', 'Binding', 'bindings');
+/** Nodes, of `v1`. They are cluster-wide, so under `Fail` an outage keeps new ones from joining. */
+export const Node = clusterWide<core.Node>('', 'Node', 'nodes');
+/** PersistentVolumes, of `v1`. They are cluster-wide. */
+export const PersistentVolume = clusterWide<core.PersistentVolume>(
+  '',
+  'PersistentVolume',
+  'persistentvolumes',
+);
 /** Namespaces, of `v1`. They are cluster-wide. */
 export const Namespace = clusterWide<core.Namespace>('', 'Namespace', 'namespaces');
 /** Deployments, of `apps/v1`. One of the `workloads`. */
@@ -67,6 +89,51 @@ export const DaemonSet = namespaced<apps.DaemonSet>('apps', 'DaemonSet', 'daemon
 export const Job = { ...namespaced<batch.Job>('batch', 'Job', 'jobs'), immutableSpec: true };
 /** CronJobs, of `batch/v1`. One of the `workloads`. */
 export const CronJob = namespaced<batch.CronJob>('batch', 'CronJob', 'cronjobs');
+/** PodDisruptionBudgets, of `policy/v1`. */
+export const PodDisruptionBudget = namespaced<policy.PodDisruptionBudget>(
+  'policy',
+  'PodDisruptionBudget',
+  'poddisruptionbudgets',
+);
+/** HorizontalPodAutoscalers, of `autoscaling/v2`. */
+export const HorizontalPodAutoscaler = {
+  ...namespaced<autoscalingV2.HorizontalPodAutoscaler>(
+    'autoscaling',
+    'HorizontalPodAutoscaler',
+    'horizontalpodautoscalers',
+  ),
+  version: 'v2',
+};
+/** StorageClasses, of `storage.k8s.io/v1`. They are cluster-wide. */
+export const StorageClass = clusterWide<storage.StorageClass>(
+  'storage.k8s.io',
+  'StorageClass',
+  'storageclasses',
+);
+/** PriorityClasses, of `scheduling.k8s.io/v1`. They are cluster-wide. */
+export const PriorityClass = clusterWide<scheduling.PriorityClass>(
+  'scheduling.k8s.io',
+  'PriorityClass',
+  'priorityclasses',
+);
+/** RuntimeClasses, of `node.k8s.io/v1`. They are cluster-wide. */
+export const RuntimeClass = clusterWide<node.RuntimeClass>(
+  'node.k8s.io',
+  'RuntimeClass',
+  'runtimeclasses',
+);
+/** CertificateSigningRequests, of `certificates.k8s.io/v1`. They are cluster-wide. */
+export const CertificateSigningRequest = clusterWide<certificates.CertificateSigningRequest>(
+  'certificates.k8s.io',
+  'CertificateSigningRequest',
+  'certificatesigningrequests',
+);
+/** IngressClasses, of `networking.k8s.io/v1`. They are cluster-wide. */
+export const IngressClass = clusterWide<networking.IngressClass>(
+  'networking.k8s.io',
+  'IngressClass',
+  'ingressclasses',
+);
 /** Ingresses, of `networking.k8s.io/v1`. */
 export const Ingress = namespaced<networking.Ingress>('networking.k8s.io', 'Ingress', 'ingresses');
 /** NetworkPolicies, of `networking.k8s.io/v1`. */

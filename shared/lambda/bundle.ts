@@ -2,10 +2,10 @@ import { derivePatch } from '../patch/derive-patch.ts';
 import { decide } from '../policy/decision.ts';
 import type { ClusterPolicy } from '../policy/deployed.ts';
 import { reasonToSkip } from '../policy/scope.ts';
+import { matchesOwnLabels } from '../policy/selectors.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import { mutateInOrder } from '../simulator/mutation.ts';
 import { ownCopyOf } from '../simulator/request.ts';
-import { matchesOwnLabels } from '../simulator/selectors.ts';
 import type { CallResult, PolicyDecision } from './answer.ts';
 
 type Run = (policy: ClusterPolicy, request: AdmissionRequest) => Promise<PolicyDecision>;

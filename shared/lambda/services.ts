@@ -1,10 +1,11 @@
 import type { Transport } from '../cluster/transport.ts';
+import type { Reach } from '../policy/ratchet.ts';
 import type { Watchdog } from '../policy/watchdog.ts';
 import { type ReadSecret, secretsManagerReader } from '../secrets/store.ts';
 import { type WriteLine, writeToStdout } from '../telemetry/log.ts';
 
 /** What a handler touches outside its process. */
-export interface Services {
+export interface Services extends Pick<Reach, 'meetsConditions'> {
   readonly readSecret: ReadSecret;
   readonly write: WriteLine;
   /** By cluster name. Absent, with the code behind it, where nothing declares `access`. */

@@ -28,7 +28,7 @@ export interface FunctionSpec extends FunctionSettings {
 }
 
 /** What a generated entry imports. What it leaves out stays out of the artifact. */
-export interface Parts<Handler> {
+export interface Parts<Handler> extends Pick<Services, 'meetsConditions'> {
   readonly modules: readonly DefinitionExport[];
   makeHandler(held: HeldCode, settings: FunctionSettings, services: Services): Handler;
   withClusterAccess?(
@@ -44,7 +44,11 @@ export function start<Handler>(specText: string, parts: Parts<Handler>): Handler
   const spec = parseJson(specText) as FunctionSpec;
   const held = bindAll(spec, parts.modules);
   const canRunAway = held.policies.some(({ bound }) => !bound.declaration.bounded);
-  const services = { ...lambdaServices(), ...(canRunAway && { watchdog: startWatchdog() }) };
+  const services = {
+    ...lambdaServices(),
+    meetsConditions: parts.meetsConditions,
+    ...(canRunAway && { watchdog: startWatchdog() }),
+  };
   if (spec.bundle) outliveStrayErrors(spec, services);
   return parts.makeHandler(
     held,

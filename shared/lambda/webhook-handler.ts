@@ -1,8 +1,9 @@
 import { findAccessProblems } from '../cluster/access-check.ts';
 import { createClusterClient } from '../cluster/client.ts';
+import { runWithForecast } from '../pods/forecast.ts';
 import { sharedTimeoutSeconds } from '../policy/bind.ts';
 import { type ClusterPolicy, inCluster } from '../policy/deployed.ts';
-import { runPolicy } from '../policy/run-policy.ts';
+import { isExpectedKind } from '../policy/scope.ts';
 import { functionLimitMs } from '../policy/time-limits.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import { authorLog } from '../telemetry/log.ts';
@@ -16,7 +17,7 @@ import type { FunctionSettings, HeldCode } from './settings.ts';
 
 /** The Lambda handler of validators or mutators. Each has its own path, and a bundle one more. */
 export function webhookHandler(held: HeldCode, settings: FunctionSettings, services: Services) {
-  const { transportFor, watchdog, write } = services;
+  const { transportFor, watchdog, write, meetsConditions } = services;
   const byName = new Map(held.policies.map((policy) => [policy.name, policy]));
   const sharedTimeout = sharedTimeoutSeconds(held.policies.map(({ bound }) => bound));
 
@@ -30,24 +31,26 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
   }
 
   async function run(
-    { name, bound, mode }: ClusterPolicy,
+    { name, bound, mode, filter }: ClusterPolicy,
     request: AdmissionRequest,
     call: Call,
     sharedUntil?: number,
   ): Promise<PolicyDecision> {
     const place = { ...call.place, function: name };
-    const { access } = bound.declaration;
+    const { access, namesObjectInWarnings } = bound.declaration;
     const transport = access && transportFor?.(place.cluster);
-    const decision = await runPolicy(bound, request, {
+    const decision = await runWithForecast(bound, request, {
       place,
       mode,
+      filter,
+      meetsConditions,
       deadlineMs: call.endsAt - performance.now(),
       sharedUntil,
       watchdog,
       log: authorLog(write, { uid: request.uid, ...place }),
       connect: transport && ((signal) => createClusterClient(transport, signal, access)),
     });
-    return { ...decision, policy: name, mode };
+    return { ...decision, policy: name, mode, namesObjectInWarnings };
   }
 
   return lambdaHandler(
@@ -63,7 +66,10 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
         const [own] = byName.has(call.calledFunction) ? policies : [];
         if (own) {
           const decision = await run(own, request, call);
-          return { decisions: [decision], patch: decision.patch };
+          // Its webhook sends what the policy is no longer about, which only `install` can mend.
+          const isStale = decision.verdict === 'skip' && !isExpectedKind(own.bound, request);
+          const counter = isStale ? 'StaleWebhookCalls' : undefined;
+          return { decisions: [{ ...decision, counter }], patch: decision.patch };
         }
         const sharedUntil = policies.length > 1 ? call.endsAt : undefined;
         const { decisions, patch } = await judgeTogether(policies, request, (policy, copy) =>

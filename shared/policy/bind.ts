@@ -6,6 +6,7 @@ import {
   type Resource,
   type WorkloadKind,
 } from '../kubernetes/resource.ts';
+import { withKnownSubresource } from '../kubernetes/subresources.ts';
 import type { FailurePolicy, PolicyDeclaration } from './declaration.ts';
 import type { Policy } from './define.ts';
 import type { Exemption } from './exemptions.ts';
@@ -26,6 +27,8 @@ export interface PolicySettings {
   readonly exemptions?: readonly Exemption[];
   readonly sendSecrets?: boolean;
   readonly ratchet?: boolean;
+  /** Ends each denial: where to ask, or to get an exemption. */
+  readonly help?: string;
   readonly workloadKinds?: readonly WorkloadKind[];
 }
 
@@ -49,9 +52,10 @@ export function bindPolicy(policy: Policy, settings: PolicySettings = {}): Bound
   return {
     policy,
     workloadKinds,
+    help: settings.help ?? '',
     params,
     declaration,
-    targets: [...declaration.on, ...custom].map((resource) => ({
+    targets: [...declaration.on, ...custom].map(withKnownSubresource).map((resource) => ({
       ...resource,
       operations:
         resource.operations ?? declaration.operations ?? defaultOperations(policy, resource),

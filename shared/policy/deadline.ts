@@ -4,6 +4,12 @@ import type { Watchdog } from './watchdog.ts';
 
 export class DeadlinePassed extends Error {
   override readonly name = 'TimeoutError';
+  readonly givenMs: number;
+
+  constructor(givenMs: number) {
+    super('the deadline has passed');
+    this.givenMs = givenMs;
+  }
 }
 
 export interface Deadline {
@@ -50,9 +56,7 @@ export function startDeadline(milliseconds: number, options: DeadlineOptions = {
   }
 
   function expire(): unknown {
-    controller.abort(
-      new DeadlinePassed(`it passed its deadline of ${Math.round(givenMs / 100) / 10} s`),
-    );
+    controller.abort(new DeadlinePassed(givenMs));
     return signal.reason;
   }
 

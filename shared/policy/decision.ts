@@ -8,6 +8,8 @@ export interface Violation {
   message: string;
   /** The first violation's code is the denial's. @default 403 */
   code?: StatusCode;
+  /** On the last of a list that was cut: how many violations it counts. */
+  standsFor?: number;
 }
 
 /**
@@ -22,9 +24,16 @@ export type Verdict = 'allow' | 'deny' | 'warn' | 'audit' | 'exempt' | 'skip' | 
 export interface Decision {
   allowed: boolean;
   verdict: Verdict;
+  /** At most 100. The last of a longer list counts the rest. */
   violations: Violation[];
   /** What the policy itself warns of. The requester sees violations too, under `warn`. */
   warnings: string[];
+  /** How many there were beyond the first 100. */
+  omittedWarnings?: number;
+  /** Says that the Pods of this workload will be refused, although it is not. */
+  forecast?: string;
+  /** With a refusal, the config's word on where to ask. */
+  help?: string;
   patch: PatchOperation[];
   /** A mutator's result, present whenever `patch` is not empty. */
   mutated?: object;
@@ -48,8 +57,12 @@ export function describeViolation({ field, message }: Violation): string {
 
 /** The warnings that the requester gets from the policy of this name. */
 export function shownWarnings(name: string, decision: Decision): string[] {
-  const { verdict, violations, warnings, tolerated } = decision;
-  if (verdict !== 'warn') return warnings;
+  const { verdict, violations, warnings, tolerated, forecast } = decision;
   const source = tolerated ? `${name} (already so before this update)` : name;
-  return [...violations.map((found) => `${source}: ${describeViolation(found)}`), ...warnings];
+  const objections = verdict === 'warn' ? violations : [];
+  return [
+    ...(forecast ? [forecast] : []),
+    ...objections.map((found) => `${source}: ${describeViolation(found)}`),
+    ...warnings,
+  ];
 }

@@ -35,6 +35,11 @@ export interface Interception {
   readonly matchConditions?: readonly MatchCondition[];
   /** Also judge requests in `kube-system` and the other exempt namespaces. */
   readonly includeExemptNamespaces?: boolean;
+  /**
+   * The policy is not about finalizers, so an update that only removes some is not sent, and an
+   * object can always finish its deletion. Without it, that holds only for Kubernetes' own controllers.
+   */
+  readonly ignoresFinalizers?: boolean;
   /** The policy is incomplete unless Secrets reach it, although `on` may not name them. */
   readonly wantsSecrets?: boolean;
   /** `fail` treats a kind outside `on` as a fault instead of allowing it. @default 'allow' */
@@ -61,6 +66,8 @@ export interface PolicyDeclaration extends Needs, Interception {
    * that backtracks. A function of such policies alone starts no watchdog thread.
    */
   readonly bounded?: boolean;
+  /** Adds the object's name to what `warn` is given, or kubectl shows it once for many objects. */
+  readonly namesObjectInWarnings?: boolean;
   /** Exemptions that the policy takes in its params, so that their expiry is warned of too. */
   readonly ownExemptions?: readonly Pick<Exemption, 'reason' | 'expires'>[];
   /** Mutators: run again if a later one changed the object. @default 'Never' */

@@ -28,7 +28,7 @@ export function inCluster({ modes, ...policy }: DeployedPolicy, cluster: string)
   return { ...policy, mode: ownValue(modes, cluster) ?? 'off' };
 }
 
-export function filtersOf({ bound, filter }: NamedPolicy): Filter[] {
+export function filtersOf({ bound, filter }: Omit<NamedPolicy, 'name'>): Filter[] {
   return [bound.declaration, filter];
 }
 

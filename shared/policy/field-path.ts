@@ -2,6 +2,7 @@ import { ownValue } from '../json/values.ts';
 
 export interface Step {
   readonly key: string;
+  readonly isItem?: true;
   /** Of a list's item that has one. It tells the item apart when the list is reordered. */
   readonly name?: string;
 }
@@ -18,7 +19,7 @@ export function followField(object: unknown, field: string): { steps: Step[]; va
     const inList = Array.isArray(value);
     value = memberOf(value, key);
     const name = inList ? memberOf(value, 'name') : undefined;
-    steps.push(typeof name === 'string' ? { key, name } : { key });
+    steps.push({ key, ...(inList && { isItem: true }), ...(typeof name === 'string' && { name }) });
   }
   return { steps, value };
 }

@@ -1,9 +1,20 @@
-import { stringifyJson } from '../json/codec.ts';
+import type { MatchCondition } from 'kubernetes-types/admissionregistration/v1.js';
 import type { AdmissionRequest } from '../review/request.ts';
 import type { BoundPolicy } from './bind.ts';
-import type { Decision, Violation } from './decision.ts';
+import type { Decision } from './decision.ts';
+import { type Filter, filtersOf } from './deployed.ts';
 import { evaluate, type Surroundings } from './evaluate.ts';
-import { followField } from './field-path.ts';
+import { findExemption } from './exemptions.ts';
+import { matchViolations } from './old-violations.ts';
+import { matchesOwnLabels } from './selectors.ts';
+
+/** What tells whether an object is in a policy's reach, besides the policy itself. */
+export interface Reach {
+  /** From the config. It applies together with the policy's own. */
+  readonly filter?: Filter;
+  /** Gives `true` if all hold. Without it, none that reads the object is taken to have held. */
+  meetsConditions?(conditions: readonly MatchCondition[], request: AdmissionRequest): unknown;
+}
 
 /**
  * Whether an UPDATE has only violations that the stored object has too. The stored object is
@@ -13,40 +24,57 @@ export async function addsNoViolation(
   bound: BoundPolicy,
   request: AdmissionRequest,
   decision: Decision,
-  surroundings: Surroundings,
+  surroundings: Surroundings & Reach,
 ): Promise<boolean> {
-  if (!bound.ratchet || decision.readRequester) return false;
-  if (request.operation !== 'UPDATE' || !request.oldObject) return false;
+  const { operation, object, oldObject } = request;
+  if (!bound.ratchet || decision.readRequester || operation !== 'UPDATE' || !oldObject)
+    return false;
   // A policy that lets any such object be created is about the change, and not about the content.
   const judgesContent = bound.targets.some(
     ({ operations, subresource }) => subresource || operations.includes('CREATE'),
   );
-  if (!judgesContent) return false;
-  const creation = {
-    ...request,
-    operation: 'CREATE',
-    object: request.oldObject,
-    oldObject: null,
-  } as const;
-  // If the stored object cannot be judged, the denial stands: failing here could fail open.
-  const stored = await evaluate(bound, creation, { ...surroundings, log() {} }).catch(() => {});
-  const known = countByIdentity(stored?.violations ?? [], request.oldObject);
-  const found = countByIdentity(decision.violations, request.object);
-  return [...found].every(([identity, count]) => count <= (known.get(identity) ?? 0));
+  if (!judgesContent || !wasInReach(bound, request, surroundings)) return false;
+
+  // If an object cannot be judged, the denial stands: failing here could fail open.
+  const asCreated = async (subject: typeof object) => {
+    const quiet = { ...surroundings, log() {} };
+    const created = await evaluate(bound, creationOf(subject, request), quiet).catch(() => {});
+    return { object: subject, violations: created?.violations ?? [] };
+  };
+  const updated = { object, violations: decision.violations };
+  const match = matchViolations(updated, await asCreated(oldObject));
+  if (match !== 'reworded') return match === 'same';
+  // The new wording must come from the repair, and not from a rule about the change.
+  return matchViolations(updated, await asCreated(object)) === 'same';
 }
 
-/**
- * A violation stays the same when its container moves in the list, and becomes another when the
- * offending value changes: 10 replicas too many do not excuse 1,000.
- */
-function countByIdentity(violations: readonly Violation[], object: unknown): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const { field, message } of violations) {
-    const { steps, value } = followField(object, field);
-    const path = steps.map(({ key, name }) => (name === undefined ? key : { name }));
-    // A map or a list changes for reasons that have nothing to do with the violation.
-    const identity = stringifyJson([path, message, typeof value === 'object' ? null : value]);
-    counts.set(identity, (counts.get(identity) ?? 0) + 1);
-  }
-  return counts;
+/** What a selector, a condition or an exemption has kept from a policy was never tolerated by it. */
+function wasInReach(
+  bound: BoundPolicy,
+  request: AdmissionRequest,
+  { filter = {}, meetsConditions, place }: Surroundings & Reach,
+): boolean {
+  const created = creationOf(request.oldObject, request);
+  if (!matchesOwnLabels({ bound, filter }, created)) return false;
+  if (findExemption(bound.exemptions, created, place.cluster)) return false;
+  const conditions = conditionsOnObject({ bound, filter });
+  // A condition may also ask for one operation, or read the stored object.
+  const untouched = { ...request, object: request.oldObject };
+  return (
+    conditions.length === 0 ||
+    [created, untouched].some((form) => meetsConditions?.(conditions, form) === true)
+  );
+}
+
+export function conditionsOnObject(policy: Parameters<typeof filtersOf>[0]): MatchCondition[] {
+  return filtersOf(policy)
+    .flatMap(({ matchConditions }) => matchConditions ?? [])
+    .filter(({ expression }) => /\bobject\b/.test(expression));
+}
+
+function creationOf(
+  object: AdmissionRequest['object'],
+  request: AdmissionRequest,
+): AdmissionRequest {
+  return { ...request, operation: 'CREATE', object, oldObject: null };
 }

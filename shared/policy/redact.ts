@@ -1,5 +1,4 @@
 import { isRecord } from '../json/values.ts';
-import type { Decision } from './decision.ts';
 
 /** Returns a value of the same shape, with secrets blanked in every string. */
 export type Redactor = <T>(value: T) => T;
@@ -24,18 +23,6 @@ export function redactorFor(objects: readonly unknown[]): Redactor {
     return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, redact(member)]));
   };
   return redact as Redactor;
-}
-
-/** The patch is left whole: it goes back to the API server, which has the Secret already. */
-export function redactDecision(decision: Decision, redact: Redactor): Decision {
-  if (redact === NOTHING_TO_HIDE) return decision;
-  return {
-    ...decision,
-    violations: decision.violations.map((found) => ({ ...found, message: redact(found.message) })),
-    reason: redact(decision.reason),
-    warnings: redact(decision.warnings),
-    failure: redact(decision.failure),
-  };
 }
 
 function isSecretObject(object: unknown): object is Record<string, unknown> {

@@ -4,16 +4,17 @@ import { isUnavailable, Unavailable } from '../errors/unavailable.ts';
 import type { Place } from '../naming/place.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import { type BoundPolicy, failurePolicyIn, type Mode } from './bind.ts';
+import { MOST_ITEMS, withinBounds } from './bounds.ts';
 import type { Log } from './context.ts';
 import { type DeadlineOptions, DeadlinePassed, startDeadline } from './deadline.ts';
 import { type Decision, decide } from './decision.ts';
 import { evaluate, type Surroundings } from './evaluate.ts';
 import { findExemption } from './exemptions.ts';
-import { addsNoViolation } from './ratchet.ts';
-import { redactDecision, redactorFor } from './redact.ts';
+import { addsNoViolation, type Reach } from './ratchet.ts';
+import { type Redactor, redactorFor } from './redact.ts';
 import { isExpectedKind, reasonToSkip } from './scope.ts';
 
-export interface RunOptions extends Omit<DeadlineOptions, 'bounded'> {
+export interface RunOptions extends Omit<DeadlineOptions, 'bounded'>, Reach {
   readonly place: Place;
   /** @default 'enforce' */
   readonly mode?: Mode;
@@ -46,6 +47,10 @@ export async function runPolicy(
     watchdog,
     sharedUntil,
   });
+  const finish = (decision: Decision) => ({
+    ...withinBounds(decision, redact),
+    ...(!decision.allowed && bound.help && { help: bound.help }),
+  });
   try {
     const unjudged = decideUnjudged(bound, request, options);
     if (unjudged) return unjudged;
@@ -53,16 +58,24 @@ export async function runPolicy(
       place,
       deadline,
       cluster: options.connect?.(deadline.signal) ?? NO_CLUSTER,
-      log: (message, fields) => options.log?.(redact(message), redact(fields)),
+      log: boundedLog(options.log, redact),
     };
     const enforced = await evaluate(bound, request, surroundings);
     const tolerated =
       enforced.violations.length > 0 &&
-      (await addsNoViolation(bound, request, enforced, surroundings));
-    return redactDecision(applyMode(enforced, mode, tolerated), redact);
+      (await addsNoViolation(bound, request, enforced, { ...options, ...surroundings }));
+    return finish(applyMode(enforced, mode, tolerated));
   } catch (error) {
-    return redactDecision(applyFailurePolicy(error, bound, request, options), redact);
+    return finish(applyFailurePolicy(error, bound, request, options));
   }
+}
+
+function boundedLog(log: Log | undefined, redact: Redactor): Log {
+  let lines = 0;
+  return (message, fields) => {
+    if (++lines <= MOST_ITEMS) log?.(redact(message), redact(fields));
+    else if (lines === MOST_ITEMS + 1) log?.('further lines of this review are left out');
+  };
 }
 
 function decideUnjudged(bound: BoundPolicy, request: AdmissionRequest, options: RunOptions) {
@@ -107,7 +120,8 @@ function applyFailurePolicy(
   const timedOut = error instanceof DeadlinePassed;
   // An unexpected error can quote anything, so the requester gets only a pointer to the log.
   let cause = `it failed; its log has the error, under uid ${request.uid}`;
-  if (timedOut) cause = `${error.message}; try again`;
+  if (timedOut)
+    cause = `it passed its deadline of ${Math.round(error.givenMs / 100) / 10} s; try again`;
   else if (isUnavailable(error)) cause = error.message;
   const message = `${place.function} could not judge this request: ${cause}`;
   const allowed = failurePolicyIn(mode, bound) === 'Ignore';

@@ -1,6 +1,7 @@
 import { isSameKind } from '../kubernetes/resource.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import type { BoundPolicy, Target } from './bind.ts';
+import { reasonNotToSend } from './unsent.ts';
 
 /** Constant traffic that elections, heartbeats and sign-ins depend on. `*` is a whole group. */
 export const LEFT_OUT_OF_WILDCARDS = [
@@ -28,22 +29,24 @@ export function reasonToSkip(bound: BoundPolicy, request: AdmissionRequest): str
   const { kind, operation, namespace } = request;
   const matches = (target: Target) =>
     covers(target, request) && target.operations.includes(operation);
-  if (!bound.targets.some(matches)) return `the policy is not about ${operation} of ${kind.kind}`;
+  const covering = bound.targets.filter(matches);
+  if (covering.length === 0) return `the policy is not about ${operation} of ${kind.kind}`;
   if (namespace && bound.exemptNamespaces.includes(namespace)) return 'the namespace is exempt';
   if (isSecret(kind) && !bound.sendSecrets) return 'sendSecrets is not set';
-  return undefined;
+  return reasonNotToSend(bound, covering, request);
 }
 
 export function covers(target: Target, request: AdmissionRequest): boolean {
-  if ((target.subresource ?? '') !== (request.subResource ?? '')) return false;
-  if (target.plural === '*') return wildcardCovers(target, request);
-  // Deployments and StatefulSets send the same Scale; only the resource tells them apart.
-  if (target.subresource && request.resource?.resource !== target.plural) return false;
-  return isSameKind(target.sends ?? target, request.kind);
+  const { resource, kind, subResource = '' } = request;
+  if (![subResource, '*'].includes(target.subresource ?? '')) return false;
+  const inGroup = ['*', (resource ?? kind).group].includes(target.group);
+  if (target.plural === '*') return inGroup && wildcardCovers(target, request);
+  // The API server goes by the resource, and a subresource may send a kind of its own.
+  if (inGroup && resource?.resource === target.plural) return true;
+  return !subResource && isSameKind(target, kind);
 }
 
 function wildcardCovers(target: Target, { kind, namespace }: AdmissionRequest): boolean {
-  if (target.group !== '*' && target.group !== kind.group) return false;
   const namespaced = Boolean(namespace) && !(kind.group === '' && kind.kind === 'Namespace');
   if (target.scope !== '*' && namespaced !== (target.scope === 'Namespaced')) return false;
   return !LEFT_OUT_OF_WILDCARDS.some(

@@ -13,6 +13,8 @@ export interface RequestOptions {
   operation?: Operation;
   oldObject?: KubernetesObject;
   subResource?: string;
+  /** Used when the object has none, as the options of an exec do. */
+  name?: string;
   /** Used when the object names none. @default 'default' */
   namespace?: string;
   user?: Partial<UserInfo>;
@@ -27,10 +29,10 @@ export function requestFor(
 ): AdmissionRequest {
   const { operation = 'CREATE', subResource } = options;
   const kind = kindOf(object);
-  const known = options.resources?.find(
-    (resource) =>
-      isSameKind(resource.sends ?? resource, kind) && resource.subresource === subResource,
-  );
+  const candidates = options.resources?.filter((one) => one.subresource === subResource);
+  const known =
+    candidates?.find((one) => isSameKind(one.sends ?? one, kind)) ??
+    (subResource ? candidates?.find(({ sends }) => !sends) : undefined);
   const resource = known && { group: known.group, version: known.version, resource: known.plural };
   return {
     uid: randomUUID(),
@@ -41,7 +43,7 @@ export function requestFor(
     requestKind: kind,
     requestResource: resource,
     requestSubResource: subResource,
-    name: object.metadata?.name,
+    name: object.metadata?.name ?? options.name,
     namespace: namespaceOf(object, known, options.namespace ?? 'default'),
     userInfo: { username: 'gatehouse', groups: ['system:authenticated'], ...options.user },
     object: operation === 'DELETE' ? null : object,

@@ -1,8 +1,9 @@
 import { describeError } from '../errors/describe.ts';
+import { runWithForecast } from '../pods/forecast.ts';
 import type { ClusterPolicy } from '../policy/deployed.ts';
 import { findExemption } from '../policy/exemptions.ts';
-import { runPolicy } from '../policy/run-policy.ts';
 import type { AdmissionRequest } from '../review/request.ts';
+import { meetsConditions } from './conditions.ts';
 import { matches, selectsByRequester } from './match.ts';
 import { mutateInOrder } from './mutation.ts';
 import { ownCopyOf, withGeneratedName } from './request.ts';
@@ -59,14 +60,17 @@ async function call(
   policy: ClusterPolicy,
   request: AdmissionRequest,
 ): Promise<{ result: Result; mutated?: object } | undefined> {
-  const { name, bound, mode, withheld } = policy;
-  const { place, connect, log, watchdog, requesterUnknown } = simulator;
+  const { name, bound, withheld } = policy;
+  const { place, requesterUnknown } = simulator;
   const match = await matches(simulator, policy, request).catch((error: unknown) => ({ error }));
   if (match === false) return undefined;
+  const run = () => runIn(simulator, policy, request);
   const exemption = findExemption(bound.exemptions, request, place.cluster);
   if (exemption) {
+    const { forecast } = match === true && !withheld ? await run() : {};
     const reason = `exempt: ${exemption.reason}`;
-    return { result: { function: name, verdict: 'skip', violations: [], reason } };
+    const result = { function: name, verdict: 'skip', violations: [], reason } as const;
+    return { result: forecast ? { ...result, verdict: 'warn', warnings: [forecast] } : result };
   }
   if (match !== true) {
     return 'error' in match
@@ -75,13 +79,7 @@ async function call(
   }
   if (withheld) return { result: unanswered(policy, 'not-run', withheld) };
 
-  const decision = await runPolicy(bound, ownCopyOf(request), {
-    place: { ...place, function: name },
-    mode,
-    log,
-    watchdog,
-    connect: connect && ((signal) => connect(policy, signal)),
-  });
+  const decision = await run();
   const result = resultOf(policy, decision);
   const hasEffect = decision.violations.length + decision.patch.length > 0;
   if (requesterUnknown && hasEffect && (decision.readRequester || selectsByRequester(policy))) {
@@ -89,6 +87,19 @@ async function call(
     return { result: { ...result, verdict: 'skip', changes: undefined, reason } };
   }
   return { result, mutated: decision.mutated };
+}
+
+function runIn(simulator: Simulator, policy: ClusterPolicy, request: AdmissionRequest) {
+  const { place, connect, log, watchdog } = simulator;
+  return runWithForecast(policy.bound, ownCopyOf(request), {
+    place: { ...place, function: policy.name },
+    mode: policy.mode,
+    filter: policy.filter,
+    meetsConditions,
+    log,
+    watchdog,
+    connect: connect && ((signal) => connect(policy, signal)),
+  });
 }
 
 /** A mutator that is called twice still has one result. */

@@ -4,9 +4,9 @@ import { apiVersionOf, isSameKind } from '../kubernetes/resource.ts';
 import { Namespace, ValidatingWebhookConfiguration } from '../kubernetes/resources.ts';
 import { type ClusterPolicy, filtersOf } from '../policy/deployed.ts';
 import { covers, reasonToSkip } from '../policy/scope.ts';
+import { matchesOwnLabels } from '../policy/selectors.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import { allOf, type Match, meetsConditions } from './conditions.ts';
-import { matchesOwnLabels } from './selectors.ts';
 import type { Simulator } from './simulator.ts';
 
 /** Whether the rules cover a request, before any selector is looked at. */

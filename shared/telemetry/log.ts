@@ -1,4 +1,5 @@
 import type { Place } from '../naming/place.ts';
+import { firstViolations } from '../policy/bounds.ts';
 import type { Log } from '../policy/context.ts';
 import type { Decision } from '../policy/decision.ts';
 import { type AdmissionRequest, nameOf } from '../review/request.ts';
@@ -8,11 +9,21 @@ export type WriteLine = (line: Record<string, unknown>) => void;
 
 const MAX_LOGGED_VIOLATIONS = 20;
 const MAX_STRING_LENGTH = 4096;
+/** CloudWatch splits a longer event, and then reads neither fields nor metrics from it. */
+const MAX_LINE_BYTES = 250_000;
 
 /** Not `console.log`: Lambda wraps what it prints, and CloudWatch then finds no metrics in it. */
 export const writeToStdout: WriteLine = (line) => {
-  process.stdout.write(`${plainJson(line) ?? JSON.stringify(line, loggable)}\n`);
+  process.stdout.write(`${plainJson(line) ?? boundedJson(line)}\n`);
 };
+
+/** Only these two members of a line can be long. */
+function boundedJson(line: Record<string, unknown>): string {
+  const text = JSON.stringify(line, loggable);
+  if (Buffer.byteLength(text) <= MAX_LINE_BYTES) return text;
+  const { fields: _, violations: __, ...rest } = line;
+  return JSON.stringify({ ...rest, truncated: true }, loggable);
+}
 
 /** Most lines need no replacer, which makes `JSON.stringify` several times slower. */
 function plainJson(line: unknown): string | undefined {
@@ -64,7 +75,9 @@ export function reviewLine(
     verdict,
     allowed: decision.allowed,
     reason: decision.reason,
-    violations: violations.length > 0 ? violations.slice(0, MAX_LOGGED_VIOLATIONS) : undefined,
+    violations:
+      violations.length > 0 ? firstViolations(violations, MAX_LOGGED_VIOLATIONS) : undefined,
+    forecast: decision.forecast,
     patchOperations: patch.length || undefined,
     error: decision.failure?.detail,
     durationMs: Math.round(durationMs * 100) / 100,

@@ -1,20 +1,21 @@
 import * as z from 'zod/mini';
-import type { ClusterReader } from '../cluster/client.ts';
 import { copyJson } from '../json/values.ts';
-import { apiVersionOf, type KubernetesObject } from '../kubernetes/resource.ts';
+import { apiVersionOf, isSameKind, type KubernetesObject, kindOf } from '../kubernetes/resource.ts';
+import { runWithForecast } from '../pods/forecast.ts';
 import { type BoundPolicy, bindPolicy, type Mode, type PolicySettings } from '../policy/bind.ts';
 import { type Decision, describeViolation, shownWarnings } from '../policy/decision.ts';
 import type { Policy } from '../policy/define.ts';
-import { runPolicy } from '../policy/run-policy.ts';
 import { type RequestOptions, requestFor } from '../review/request-for.ts';
+import { meetsConditions } from '../simulator/conditions.ts';
 import { checkMutator, type MutatorCheck } from './mutator-checks.ts';
+import { type ClusterStandIns, readerOf } from './stand-ins.ts';
 
 /** What `gatehouse.yaml` would say about the policy, and what stands in for its surroundings. */
 export interface TestOptions<Params> extends PolicySettings {
   readonly params?: Params;
   readonly mode?: Mode;
-  /** Stand-ins for the reads that the policy makes. */
-  readonly cluster?: Partial<ClusterReader>;
+  /** Stand-ins for the reads that the policy makes. `clusterOf` makes them from objects. */
+  readonly cluster?: ClusterStandIns;
   /** Return the decision of the failure policy when the policy fails, in place of throwing. */
   readonly allowFailure?: boolean;
   /** Checks that a mutator is to be spared. */
@@ -34,13 +35,15 @@ type Sample<T> = T extends (infer Item)[]
   : T extends object
     ? { [Key in keyof T]?: Sample<T[Key]> }
     : T;
-type Request = Pick<RequestOptions, 'user' | 'namespace' | 'subResource'>;
+type Request = Pick<RequestOptions, 'user' | 'name' | 'namespace' | 'subResource'>;
 
 /** `apiVersion` and `kind` may be left out of objects of the first kind in the policy's `on`. */
 export interface PolicyTester<T> {
   create(object: Sample<T>, request?: Request): Promise<TestResult<T>>;
   update(oldObject: Sample<T>, object: Sample<T>, request?: Request): Promise<TestResult<T>>;
   delete(object: Sample<T>, request?: Request): Promise<TestResult<T>>;
+  /** An exec, attach or port-forward with these options. The request's `name` is the Pod's. */
+  connect(options: Sample<T>, request?: Request): Promise<TestResult<T>>;
 }
 
 const PLACE = { deployment: 'test', function: 'policy', cluster: 'default' };
@@ -61,21 +64,24 @@ export function testPolicy<T extends KubernetesObject, S extends z.core.$ZodType
   const bound = bindPolicy(policy, { sendSecrets: true, ...options });
 
   const decide = (object: KubernetesObject, details: RequestOptions) =>
-    runPolicy(bound, requestFor(object, { ...details, resources: bound.targets }), {
+    runWithForecast(bound, requestFor(object, { ...details, resources: bound.targets }), {
       place: PLACE,
       mode: options.mode,
-      connect: () => standIn(options.cluster),
+      connect: () => readerOf(options.cluster),
+      meetsConditions,
     });
 
-  async function run(sample: unknown, details: RequestOptions): Promise<TestResult<T>> {
-    const object = complete(bound, sample);
+  async function run(sample: unknown, given: RequestOptions): Promise<TestResult<T>> {
+    const object = complete(bound, sample, given);
+    const details = { subResource: subresourceOf(bound, object), ...given };
     const decision = await decide(object, details);
     // Otherwise a crash would pass for the denial that the test expects.
     if (decision.failure && !options.allowFailure) throw new Error(decision.failure.detail);
     if (
       policy.type === 'mutator' &&
       decision.verdict === 'allow' &&
-      details.operation !== 'DELETE'
+      details.operation !== 'DELETE' &&
+      details.operation !== 'CONNECT'
     ) {
       await checkMutator({ object, details, decision, run: decide }, options.skipChecks);
     }
@@ -87,31 +93,38 @@ export function testPolicy<T extends KubernetesObject, S extends z.core.$ZodType
   return {
     create: (object, request) => run(object, { ...request }),
     update: (oldObject, object, request) =>
-      run(object, { ...request, operation: 'UPDATE', oldObject: complete(bound, oldObject) }),
+      run(object, {
+        ...request,
+        operation: 'UPDATE',
+        oldObject: complete(bound, oldObject, request),
+      }),
     delete: (object, request) => run(object, { ...request, operation: 'DELETE' }),
+    connect: (object, request) => run(object, { ...request, operation: 'CONNECT' }),
   };
 }
 
-function complete({ targets }: BoundPolicy, sample: unknown): KubernetesObject {
+function complete(
+  { targets }: BoundPolicy,
+  sample: unknown,
+  { operation, subResource }: RequestOptions = {},
+): KubernetesObject {
   const object = copyJson(sample as Partial<KubernetesObject>);
-  const kinds = targets.map((target) => target.sends ?? target).filter(({ kind }) => kind !== '*');
+  const fitting = targets.filter(({ subresource, operations }) =>
+    subResource
+      ? subresource === subResource
+      : operations.includes('CONNECT') === (operation === 'CONNECT'),
+  );
+  const kinds = [...fitting, ...targets]
+    .map((target) => target.sends ?? target)
+    .filter(({ kind }) => kind !== '*');
   const known = kinds.find(({ kind }) => kind === (object.kind ?? kind));
   const { kind = known?.kind, apiVersion = known && apiVersionOf(known), metadata = {} } = object;
   if (!kind || !apiVersion) throw new Error('give this object an apiVersion and a kind');
   return { ...object, apiVersion, kind, metadata };
 }
 
-function standIn(reads: Partial<ClusterReader> = {}): ClusterReader {
-  const missing = (name: string) => () => {
-    throw new Error(`the policy calls cluster.${name}; pass testPolicy a \`cluster\` that has it`);
-  };
-  return {
-    get: missing('get'),
-    list: missing('list'),
-    pages: missing('pages'),
-    groups: missing('groups'),
-    discover: missing('discover'),
-    can: missing('can'),
-    ...reads,
-  };
+/** A Scale or an Eviction comes only through its subresource, so a test need not name that. */
+function subresourceOf({ targets }: BoundPolicy, object: KubernetesObject): string | undefined {
+  const sending = targets.filter((target) => isSameKind(target.sends ?? target, kindOf(object)));
+  return sending.every(({ sends }) => sends) ? sending[0]?.subresource : undefined;
 }

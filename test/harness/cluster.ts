@@ -14,7 +14,12 @@ import { freePort, run, start } from './processes.ts';
  * - `controllers`: the value of kube-controller-manager's `--controllers`, to run one.
  * - `flags`: more flags for the API server.
  */
-export async function startCluster({ users = {}, controllers, flags = [] } = {}) {
+export async function startCluster({
+  users = {},
+  controllers,
+  asServiceAccounts = false,
+  flags = [],
+} = {}) {
   const authority = await createAuthority();
   const serving = await issueServerCertificate(authority);
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
@@ -91,6 +96,7 @@ export async function startCluster({ users = {}, controllers, flags = [] } = {})
     start(programPath('kube-controller-manager'), [
       `--kubeconfig=${kubeconfig}`,
       `--controllers=${controllers}`,
+      `--use-service-account-credentials=${asServiceAccounts}`,
       '--secure-port=0',
       '--leader-elect=false',
       `--root-ca-file=${join(dir, 'ca.crt')}`,

@@ -75,7 +75,7 @@ test('each member keeps its mode, exemptions and scope', async () => {
   });
   expect(answer).toMatchObject({
     allowed: true,
-    warnings: ['warns: spec: is wrong'],
+    warnings: ['warns: spec: is wrong (Pod default/web)'],
     auditAnnotations: { violations: 'audits: spec: is wrong' },
     verdicts: ['warns warn', 'audits audit', 'off skip', 'exempt exempt'],
   });

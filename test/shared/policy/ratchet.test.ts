@@ -28,7 +28,9 @@ function update(validate, object, settings) {
 test('a finalizer can be removed from a Pod that already breaks the rule, with a warning', async () => {
   expect(await update(noHostNamespaces, released)).toMatchObject({
     allowed: true,
-    warnings: ['policy (already so before this update): spec.hostPID: is true; remove it'],
+    warnings: [
+      'policy (already so before this update): spec.hostPID: is true; remove it (Pod default/a)',
+    ],
   });
 });
 

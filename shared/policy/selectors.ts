@@ -1,14 +1,17 @@
 import { matchesSelector, requirementsOf } from '../kubernetes/label-selector.ts';
 import { isSameKind } from '../kubernetes/resource.ts';
 import { Namespace } from '../kubernetes/resources.ts';
-import { type ClusterPolicy, filtersOf } from '../policy/deployed.ts';
 import { type AdmissionRequest, subjectOf } from '../review/request.ts';
+import { type ClusterPolicy, filtersOf } from './deployed.ts';
 
 /**
  * Whether the selectors match, as far as the request alone can tell. An object selector takes the
  * old labels or the new. A namespace selector can only be tried on a Namespace itself.
  */
-export function matchesOwnLabels(policy: ClusterPolicy, request: AdmissionRequest): boolean {
+export function matchesOwnLabels(
+  policy: Pick<ClusterPolicy, 'bound' | 'filter'>,
+  request: AdmissionRequest,
+): boolean {
   const filters = filtersOf(policy);
   const subject = subjectOf(request);
   const matchExpressions = filters.flatMap(({ objectSelector }) => requirementsOf(objectSelector));

@@ -1,0 +1,80 @@
+// Settings that are valid and cannot have the effect that they seem to ask for. They are warnings,
+// since a config that holds one has always loaded.
+import { isDnsLabel } from '../../shared/kubernetes/names.ts';
+import { type Exemption, matchesAny } from '../../shared/policy/exemptions.ts';
+import type { Path } from '../yaml/read.ts';
+import { type Deployment, type PlannedFunction, policiesOf, readsCluster } from './deployment.ts';
+import type { Mistake } from './mistakes.ts';
+
+export function doubtsOf(deployment: Deployment): Mistake[] {
+  const { config, functions } = deployment;
+  const exemptions = (list: readonly Exemption[] = [], ...path: Path) =>
+    list.flatMap((one, at) => doubtsOfExemption(deployment, one, [...path, 'exemptions', at]));
+  const usesVpc =
+    functions.some((planned) => planned.config.inVpc ?? readsCluster(planned)) ||
+    deployment.clusters.some(({ installOnDeploy }) => installOnDeploy);
+  const usesKinds = policiesOf(deployment).some(({ bound }) => bound.declaration.onWorkloadKinds);
+  return [
+    ...exemptions(config.exemptions),
+    ...Object.entries(config.functions).flatMap(([entry, own]) => [
+      ...exemptions(own.exemptions, 'functions', entry),
+      ...doubtsOfEntry(deployment, entry),
+    ]),
+    ...flagged([], {
+      vpc:
+        config.vpc && !usesVpc && 'has no effect, since no function reads a cluster or sets inVpc',
+      workloadKinds:
+        config.workloadKinds.length > 0 &&
+        !usesKinds &&
+        'has no effect, since no function is a pod policy',
+    }),
+  ];
+}
+
+function flagged(base: Path, messages: Record<string, unknown>): Mistake[] {
+  return Object.entries(messages).flatMap(([key, message]) =>
+    typeof message === 'string' ? { path: [...base, key], message } : [],
+  );
+}
+
+function doubtsOfEntry({ config, functions }: Deployment, entry: string): Mistake[] {
+  const { inVpc, ratchet, objectSelector, namespaceSelector } = config.functions[entry] ?? {};
+  const policies = functions
+    .filter(
+      (planned): planned is PlannedFunction & { type: 'webhook' } => planned.type === 'webhook',
+    )
+    .filter((planned) => planned.entry === entry)
+    .map(({ bound }) => bound);
+  const targets = policies.flatMap((bound) => bound.targets);
+  const validates = policies.some(({ policy }) => policy.type === 'validator');
+  return flagged(['functions', entry], {
+    inVpc: inVpc && !config.vpc && 'has no effect without a vpc; add one, or remove this',
+    ratchet: ratchet !== undefined && !validates && 'has no effect on a mutator; remove it',
+    objectSelector:
+      objectSelector &&
+      targets.some(({ sends, operations }) => sends || operations.includes('CONNECT')) &&
+      "keeps exec, scale, eviction and their like from the policy, because they carry none of the object's labels; use namespaceSelector",
+    namespaceSelector:
+      namespaceSelector &&
+      targets.every(({ scope, kind }) => scope === 'Cluster' && kind !== 'Namespace') &&
+      'has no effect, since the policy judges only cluster-wide objects; use objectSelector',
+  });
+}
+
+function doubtsOfExemption({ clusters }: Deployment, exemption: Exemption, path: Path): Mistake[] {
+  const names = clusters.map(({ name }) => name);
+  const doubtOf = (key: string, pattern: string) => {
+    if (pattern.slice(0, -1).includes('*')) return 'a * stands for something only at the end';
+    if (key === 'clusters' && !matchesAny([pattern], names))
+      return `the clusters are ${names.join(', ')}`;
+    const isName = isDnsLabel(pattern.replace(/\*$/, 'x'));
+    return key === 'namespaces' && !isName ? 'no namespace can have that name' : undefined;
+  };
+  return (['clusters', 'namespaces', 'names', 'users', 'groups'] as const).flatMap((key) =>
+    (exemption[key] ?? []).flatMap((pattern, at) => {
+      const doubt = doubtOf(key, pattern);
+      const message = `${JSON.stringify(pattern)} matches nothing; ${doubt}`;
+      return doubt ? { path: [...path, key, at], message } : [];
+    }),
+  );
+}
