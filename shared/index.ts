@@ -5,7 +5,8 @@ export { isOwnFunction } from './cluster/identity.ts';
 export { accessReviews, type Permission } from './cluster/permissions.ts';
 export { Unavailable } from './errors/unavailable.ts';
 export { copyJson, jsonEqual, ownValue } from './json/values.ts';
-export { formatImage, type Image, isImageUnder, parseImage } from './kubernetes/image.ts';
+export { formatImage, type Image, parseImage } from './kubernetes/image.ts';
+export { isImageUnder } from './kubernetes/image-prefix.ts';
 export { matchesSelector, parseLabelSelector } from './kubernetes/label-selector.ts';
 export { isDnsLabel, isDnsSubdomain, isLabelValue, isQualifiedName } from './kubernetes/names.ts';
 export { parseQuantity } from './kubernetes/quantity.ts';
@@ -31,6 +32,7 @@ export {
 export type { Place } from './naming/place.ts';
 export { definePodMutator, definePodValidator } from './pods/define.ts';
 export { isManagedWorkload, isMirrorPod } from './pods/ownership.ts';
+export { isPlaceholderImage } from './pods/placeholders.ts';
 export {
   changedImages,
   type PodContainer,

@@ -1,5 +1,11 @@
 import * as z from 'zod/mini';
-import { definePodValidator, imagePrefix, isImageUnder, parseImage } from '../../shared/index.ts';
+import {
+  definePodValidator,
+  imagePrefix,
+  isImageUnder,
+  isPlaceholderImage,
+  parseImage,
+} from '../../shared/index.ts';
 
 const params = z
   .strictObject({
@@ -7,7 +13,7 @@ const params = z
       .optional(z.array(imagePrefix).check(z.minLength(1)))
       .check(
         z.describe(
-          'Hosts or `host/path` prefixes, matched by whole segments. `nginx` is `docker.io/library/nginx`. Without it, any registry will do.',
+          'Hosts or `host/path` prefixes, matched by whole segments, with `*` for a region or a label under your own domain. `nginx` is `docker.io/library/nginx`. Without it, any registry will do.',
         ),
       ),
     forbidLatest: z
@@ -30,8 +36,9 @@ export default definePodValidator({
   description: 'Refuses images from other registries, and images that are not pinned.',
   params,
   bounded: true,
-  validate({ pod, params, deny }) {
+  validate({ pod, object, params, deny }) {
     for (const { reference, field, label } of pod.images) {
+      if (isPlaceholderImage(reference, object)) continue;
       for (const problem of problemsOf(reference, params)) {
         deny(field, `${JSON.stringify(reference)} in ${label} ${problem}`);
       }

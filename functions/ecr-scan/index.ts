@@ -23,7 +23,7 @@ const params = z
       .check(
         z.minLength(1),
         z.describe(
-          'ECR hosts or `host/path` prefixes. The IAM role reaches these alone, and other images are not judged.',
+          'ECR hosts or `host/path` prefixes, with `*` for any region. The IAM role reaches these alone, and other images are not judged.',
         ),
       ),
     severity: z
@@ -59,17 +59,19 @@ export default definePodValidator({
   ],
   // Only new images are looked up, so neither a new finding nor ECR's absence blocks other updates.
   ratchet: false,
-  async validate({ pod, oldObject, params, signal, deny, warn }) {
+  async validate({ pod, oldObject, params, signal, deny, warn, skip }) {
     const images = changedImages(pod, oldObject);
     const references = new Set(images.map(({ reference }) => reference));
-    const scans = new Map([...references].map((each) => [each, lookUp(each, params, signal)]));
+    const scans = new Map([...references].map((each) => [each, judge(each, params, signal)]));
+    if (![...scans.values()].some(Boolean))
+      return skip('it has no new image from these registries');
     let denied = false;
     let unavailable: Unavailable | undefined;
     for (const { reference, field, label } of images) {
       const scan = await scans.get(reference);
       if (!scan) continue;
       const subject = `${JSON.stringify(reference)} in ${label}`;
-      const problem = problemOf(scan, params);
+      const { problem } = scan;
       if (problem) deny(field, `${subject} ${problem}`);
       else if (scan.gap) warn(`${field}: ${subject} ${scan.gap}`);
       denied ||= problem !== undefined;
@@ -80,14 +82,18 @@ export default definePodValidator({
   },
 });
 
-function lookUp(reference: string, { registries }: Params, signal: AbortSignal) {
+/** `undefined` for an image from elsewhere. */
+function judge(reference: string, params: Params, signal: AbortSignal) {
   const image = parseImage(reference);
-  const repository = image && repositoryAmong(image, registries);
+  const repository = image && repositoryAmong(image, params.registries);
   if (!repository) return undefined;
   const imageId = image.digest
     ? { imageDigest: image.digest }
     : { imageTag: image.tag ?? 'latest' };
-  return scanOf({ repository, imageId, signal });
+  return scanOf({ repository, imageId, signal }).then((scan) => ({
+    ...scan,
+    problem: problemOf(scan, params),
+  }));
 }
 
 function noAnswer(reference: string, cause: Error): Unavailable {

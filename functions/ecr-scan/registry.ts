@@ -1,5 +1,5 @@
-import type { Image } from '../../shared/index.ts';
-import { canonicalPrefix } from '../../shared/kubernetes/image.ts';
+import { type Image, isImageUnder } from '../../shared/index.ts';
+import { problemOfPrefix } from '../../shared/kubernetes/image-prefix.ts';
 
 /** A repository, or a prefix of some, in one account's registry in one region. */
 export interface EcrPath {
@@ -10,22 +10,29 @@ export interface EcrPath {
 
 // One registry answers to its plain, FIPS and dual-stack names, and none may be a way round.
 const ECR_PATH =
-  /^(\d{12})\.dkr[.-]ecr(?:-fips)?\.([a-z0-9-]+)\.(?:amazonaws\.(?:com|com\.cn|eu)|on\.aws|on\.amazonwebservices\.com\.cn)(?::\d+)?(?:\/(.+))?$/;
+  /^(\d{12})\.dkr[.-]ecr(?:-fips)?\.([a-z0-9*-]+)\.(?:amazonaws\.(?:com|com\.cn|eu)|on\.aws|on\.amazonwebservices\.com\.cn)(?::\d+)?(?:\/(.+))?$/;
 
+/** In a prefix, the region and the path may hold a `*`. */
 export function ecrPathOf(prefix: string): EcrPath | undefined {
-  const [, account, region, path = ''] = ECR_PATH.exec(canonicalPrefix(prefix) ?? '') ?? [];
+  if (problemOfPrefix(prefix)) return undefined;
+  const spelled = prefix.replace(/\/$/, '').replace(/^[^/]+/, (host) => host.toLowerCase());
+  const [, account, region, path = ''] = ECR_PATH.exec(spelled) ?? [];
   return account && region ? { account, region, path } : undefined;
 }
 
 /** The image's repository, if it is at or below one of the prefixes. */
 export function repositoryAmong(image: Image, prefixes: string[]): EcrPath | undefined {
   const found = ecrPathOf(`${image.registry}/${image.repository}`);
-  const covers = (prefix: EcrPath | undefined) =>
-    prefix !== undefined &&
-    prefix.account === found?.account &&
-    prefix.region === found.region &&
-    (prefix.path === '' || `${found.path}/`.startsWith(`${prefix.path}/`));
-  return prefixes.map(ecrPathOf).some(covers) ? found : undefined;
+  if (!found) return undefined;
+  const plain = { registry: plainHostOf(found), repository: found.path };
+  const covered = prefixes
+    .flatMap((prefix) => ecrPathOf(prefix) ?? [])
+    .some((prefix) => isImageUnder(plain, `${plainHostOf(prefix)}/${prefix.path}`));
+  return covered ? found : undefined;
+}
+
+function plainHostOf({ account, region }: EcrPath): string {
+  return `${account}.dkr.ecr.${region}.amazonaws.com`;
 }
 
 export function repositoryArns(prefixes: string[]): string[] {

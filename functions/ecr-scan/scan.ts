@@ -40,6 +40,7 @@ const ABSENT = ['ImageNotFoundException', 'RepositoryNotFoundException'];
 const NO_IMAGE = 'is not in ECR; push it first';
 const NO_SCAN = 'has never been scanned; scan it, or turn on scan on push';
 
+const MOST_CLIENTS = 100;
 const clients = new Map<string, ECRClient>();
 
 /** What ECR knows of an image. For a multi-platform image, of every platform. It never rejects. */
@@ -128,6 +129,8 @@ function canRun({ platform }: { platform?: { os?: string } }): boolean {
 }
 
 function clientFor({ region }: EcrPath): ECRClient {
+  // Under a wildcard, a requester can make up regions without end.
+  if (clients.size >= MOST_CLIENTS) clients.clear();
   const client = clients.get(region) ?? new ECRClient({ region, maxAttempts: 3 });
   clients.set(region, client);
   return client;

@@ -1,6 +1,8 @@
 import * as z from 'zod/mini';
 import { defineValidator, Pod, regularExpression } from '../../shared/index.ts';
 
+const MOST_CHOICES = 6;
+
 export default defineValidator({
   description: 'Refuses a Pod whose name does not match a pattern.',
   on: [Pod],
@@ -11,8 +13,9 @@ export default defineValidator({
       pattern: regularExpression.check(z.describe('A regular expression, not anchored.')),
     })
     .check(z.meta({ examples: [{ pattern: '^team-' }] })),
-  // Only repetition can make a pattern backtrack without end.
-  bounded: ({ pattern }) => !/[*+{]/.test(pattern),
+  // Repetition can backtrack without end, and each `?` or `|` can double the work.
+  bounded: ({ pattern }) =>
+    !/[*+{]/.test(pattern) && pattern.split(/[?|]/).length <= MOST_CHOICES + 1,
   validate({ object, name, params: { pattern }, deny }) {
     if (new RegExp(pattern).test(name)) return;
     const { generateName } = object.metadata;

@@ -2,7 +2,7 @@
 import { ownValue, type PodView } from '../../shared/index.ts';
 import {
   allScopes,
-  annotationFinding,
+  annotationFinder,
   containerScopes,
   isExcusedAsWindows,
   isExcusedByUserNamespace,
@@ -45,9 +45,10 @@ export function* appArmor(pod: PodView) {
     if (!profile || CONFINED.includes(profile.type)) continue;
     yield found('securityContext.appArmorProfile.type', profile.type, USE_CONFINED);
   }
+  const findingAt = annotationFinder(pod, USE_CONFINED_ANNOTATION);
   for (const [key, value] of Object.entries(pod.metadata.annotations ?? {})) {
     if (!key.startsWith('container.apparmor.security.beta.kubernetes.io/')) continue;
-    if (value && !isConfined(value)) yield annotationFinding(pod, key, USE_CONFINED_ANNOTATION);
+    if (value && !isConfined(value)) yield findingAt(key);
   }
 }
 
@@ -93,10 +94,11 @@ export function* seccomp(pod: PodView, standard: Standard) {
 function* seccompAnnotations(pod: PodView) {
   const prefix = 'seccomp.security.alpha.kubernetes.io';
   const keys = pod.containers.map(({ container }) => `container.${prefix}/${container.name}`);
-  for (const key of [`${prefix}/pod`, ...keys]) {
+  const findingAt = annotationFinder(pod, USE_CONFINED_ANNOTATION);
+  for (const key of new Set([`${prefix}/pod`, ...keys])) {
     const value = pod.metadata.annotations?.[key];
     if (!isSet(value) || value === 'docker/default' || isConfined(value)) continue;
-    yield annotationFinding(pod, key, USE_CONFINED_ANNOTATION);
+    yield findingAt(key);
   }
 }
 

@@ -1,4 +1,4 @@
-import type { PodSecurityContext, SecurityContext } from 'kubernetes-types/core/v1.js';
+import type { Container, PodSecurityContext, SecurityContext } from 'kubernetes-types/core/v1.js';
 import type { PodContainer, PodView } from '../../shared/index.ts';
 
 /** The edition of the Pod Security Standards to judge by. */
@@ -7,6 +7,13 @@ export interface Standard {
   /** 34 for v1.34. */
   readonly minor: number;
 }
+
+/** The minor version that brought each of the later controls. */
+export const SINCE: Record<string, number> = {
+  privilegeEscalation: 8,
+  runAsUser: 23,
+  hostProbes: 34,
+};
 
 export interface Finding {
   readonly field: string;
@@ -59,15 +66,37 @@ export function allScopes(pod: PodView): Scope[] {
 }
 
 /** An annotation that ends in a container's name is about that container, and any other the Pod. */
-export function annotationFinding(pod: PodView, key: string, remedy: string): Finding {
-  const named = pod.containers.filter(
-    ({ container }) => key.startsWith('container.') && key.endsWith(`/${container.name}`),
-  );
-  return {
+export function annotationFinder(pod: PodView, remedy: string): (key: string) => Finding {
+  const byName = containersBy(pod, ({ name }) => [name]);
+  return (key) => ({
     field: `${pod.metadataField}.annotations[${JSON.stringify(key)}]`,
     problem: describe(pod.metadata.annotations?.[key]),
     remedy,
-    containers: named.length > 0 ? named : pod.containers,
+    containers:
+      (key.startsWith('container.') && byName.get(key.slice(key.lastIndexOf('/') + 1))) ||
+      pod.containers,
+  });
+}
+
+/** An index, since a Pod may have thousands of containers and as many findings. */
+export function containersBy(pod: PodView, keysOf: (container: Container) => string[]) {
+  const index = new Map<string, PodContainer[]>();
+  for (const entry of pod.containers) {
+    for (const key of new Set(keysOf(entry.container))) {
+      const entries = index.get(key) ?? [];
+      entries.push(entry);
+      index.set(key, entries);
+    }
+  }
+  return index;
+}
+
+/** Works a result out once for each key. Findings about the whole Pod share one list of containers. */
+export function remembering<Key, Result>(work: (key: Key) => Result): (key: Key) => Result {
+  const results = new Map<Key, Result>();
+  return (key) => {
+    if (!results.has(key)) results.set(key, work(key));
+    return results.get(key) as Result;
   };
 }
 

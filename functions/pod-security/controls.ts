@@ -35,3 +35,6 @@ export const CONTROLS: Record<string, Control> = {
   runAsNonRoot,
   runAsUser,
 };
+
+/** Those that ask nothing at `baseline`. */
+export const RESTRICTED_ONLY = ['volumeTypes', 'privilegeEscalation', 'runAsNonRoot', 'runAsUser'];

@@ -4,14 +4,16 @@ import {
   expiry,
   imagePrefix,
   isImageUnder,
+  isPlaceholderImage,
+  type KubernetesObject,
   type PodContainer,
   parseImage,
 } from '../../shared/index.ts';
 import { expiryOf } from '../../shared/policy/exemptions.ts';
-import type { Finding } from './control.ts';
+import { type Finding, remembering } from './control.ts';
 import { CONTROLS } from './controls.ts';
 
-function someOf<S extends z.core.$ZodType>(item: S, description: string) {
+export function someOf<S extends z.core.$ZodType>(item: S, description: string) {
   return z.optional(z.array(item).check(z.minLength(1))).check(z.describe(description));
 }
 
@@ -42,20 +44,31 @@ export function inForce(exemptions: Exemption[], namespace = ''): Exemption[] {
 }
 
 /**
- * The reasons for which a finding is excused: none, unless every container that gains by it is
- * covered. Otherwise adding one exempt image to a Pod would give the rest the host's network.
+ * For a control, the reasons for which a finding is excused: none, unless every container that gains
+ * by it is covered. Otherwise adding one exempt image to a Pod would give the rest the host's network.
  */
-export function excusesFor(exemptions: Exemption[], control: string, finding: Finding): string[] {
-  const relevant = exemptions.filter(({ controls }) => controls?.includes(control) ?? true);
-  const reasons = finding.containers.map(
-    (entry) => relevant.find((each) => covers(each, entry))?.reason,
+export function excusesIn(object: KubernetesObject, exemptions: Exemption[]) {
+  const covering = remembering((entry: PodContainer) =>
+    exemptions.filter((each) => covers(each, entry, object)),
   );
-  return reasons.every((reason) => reason !== undefined) ? reasons : [];
+  return (control: string) =>
+    remembering((containers: Finding['containers']): string[] => {
+      const reasons = containers.map(
+        (entry) =>
+          covering(entry).find(({ controls }) => controls?.includes(control) ?? true)?.reason,
+      );
+      return reasons.every((reason) => reason !== undefined) ? [...new Set(reasons)] : [];
+    });
 }
 
-function covers({ images, containers }: Exemption, { container }: PodContainer): boolean {
+function covers(
+  { images, containers }: Exemption,
+  { container }: PodContainer,
+  object: KubernetesObject,
+): boolean {
   if (containers && !containers.includes(container.name)) return false;
-  if (!images) return true;
+  // Which image replaces a placeholder is known only in the Pod, which is judged in its turn.
+  if (!images || isPlaceholderImage(container.image, object)) return true;
   const image = parseImage(String(container.image ?? ''));
   return image !== undefined && images.some((prefix) => isImageUnder(image, prefix));
 }

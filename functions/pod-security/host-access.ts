@@ -4,9 +4,11 @@ import type { PodView } from '../../shared/index.ts';
 import {
   allScopes,
   containerScope,
+  containersBy,
   type Finding,
   isSet,
   podScope,
+  SINCE,
   type Standard,
 } from './control.ts';
 
@@ -38,10 +40,11 @@ export function* hostProcess(pod: PodView) {
 export function* hostPorts(pod: PodView) {
   // On the host's network, the API server makes each port of a Pod a host port.
   const { hostNetwork } = pod.spec;
-  const remedy = hostNetwork ? 'with hostNetwork, every port is a host port' : 'use a Service';
   for (const entry of pod.containers) {
     for (const [at, { hostPort, containerPort }] of (entry.container.ports ?? []).entries()) {
       const port = hostPort || (hostNetwork && containerPort);
+      // A stated port's message must not change when `hostNetwork` goes, or that would look new.
+      const remedy = hostPort ? 'use a Service' : 'with hostNetwork, every port is a host port';
       if (port)
         yield containerScope(entry).found(`ports[${at}].hostPort`, port, `remove it: ${remedy}`);
     }
@@ -49,7 +52,7 @@ export function* hostPorts(pod: PodView) {
 }
 
 export function* hostProbes(pod: PodView, { minor }: Standard) {
-  if (minor < 34) return;
+  if (minor < SINCE.hostProbes) return;
   for (const entry of pod.containers) {
     for (const [path, handler] of Object.entries(handlersOf(entry.container))) {
       yield* (['httpGet', 'tcpSocket'] as const).flatMap((action) => {
@@ -72,19 +75,21 @@ function handlersOf(container: Container): Record<string, LifecycleHandler | und
 }
 
 export function* hostPathVolumes(pod: PodView) {
+  const usersOf = volumeUsersIn(pod);
   for (const [at, { name, hostPath }] of (pod.spec.volumes ?? []).entries()) {
     if (!hostPath) continue;
     yield {
       field: `${pod.specField}.volumes[${at}].hostPath.path`,
       problem: `is ${JSON.stringify(hostPath.path)} in volume ${JSON.stringify(name)}`,
       remedy: 'use an emptyDir or a persistentVolumeClaim',
-      containers: usersOf(pod, name),
+      containers: usersOf(name),
     };
   }
 }
 
 export function* volumeTypes(pod: PodView, { restricted }: Standard): Iterable<Finding> {
   if (!restricted) return;
+  const usersOf = volumeUsersIn(pod);
   for (const [at, { name, ...sources }] of (pod.spec.volumes ?? []).entries()) {
     for (const [type, source] of Object.entries(sources)) {
       // A hostPath has its own control at both levels, so that one exemption is enough for it.
@@ -93,16 +98,16 @@ export function* volumeTypes(pod: PodView, { restricted }: Standard): Iterable<F
         field: `${pod.specField}.volumes[${at}].${type}`,
         problem: `is the type of volume ${JSON.stringify(name)}`,
         remedy: `use one of ${SAFE_VOLUME_TYPES.join(', ')}`,
-        containers: usersOf(pod, name),
+        containers: usersOf(name),
       };
     }
   }
 }
 
 /** A volume that nothing mounts is the whole Pod's. */
-function usersOf({ containers }: PodView, volume: string) {
-  const users = containers.filter(({ container: { volumeMounts, volumeDevices } }) =>
-    [...(volumeMounts ?? []), ...(volumeDevices ?? [])].some(({ name }) => name === volume),
+function volumeUsersIn(pod: PodView) {
+  const users = containersBy(pod, ({ volumeMounts, volumeDevices }) =>
+    [...(volumeMounts ?? []), ...(volumeDevices ?? [])].map(({ name }) => name),
   );
-  return users.length > 0 ? users : containers;
+  return (volume: string) => users.get(volume) ?? pod.containers;
 }

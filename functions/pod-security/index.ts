@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
 import { changedImages, definePodValidator, type PodImage } from '../../shared/index.ts';
-import type { Finding } from './control.ts';
-import { CONTROLS } from './controls.ts';
-import { excusesFor, exemption, inForce } from './exemptions.ts';
+import { type Finding, remembering, SINCE } from './control.ts';
+import { CONTROLS, RESTRICTED_ONLY } from './controls.ts';
+import { excusesIn, exemption, inForce, someOf } from './exemptions.ts';
 
 /** The newest version that the tests compare with a real API server. Later ones only relax it. */
 const LATEST = 34;
@@ -34,11 +34,30 @@ export default definePodValidator({
             `From \`v1.0\` to \`v1.${NEWEST}\`. \`latest\` is \`v1.${LATEST}\`: the versions after it only relax the standard, and apply when named.`,
           ),
         ),
+      controls: someOf(
+        z.enum(Object.keys(CONTROLS)),
+        'Only these controls, in place of the whole level. One that `baseline` lacks applies all the same.',
+      ),
+      skipControls: someOf(
+        z.enum(Object.keys(CONTROLS)),
+        'The whole level but for these controls.',
+      ),
       exemptions: z
         ._default(z.array(exemption), [])
         .check(z.describe('Each excuses what meets all of its criteria.')),
     })
     .check(
+      z.refine(
+        ({ controls, skipControls }) => !(controls && skipControls),
+        'has both controls and skipControls; keep one',
+      ),
+      z.superRefine(({ controls = [], version }, context) => {
+        for (const [at, input] of controls.entries()) {
+          if ((SINCE[input] ?? 0) <= minorOf(version)) continue;
+          const message = `asks nothing before v1.${SINCE[input]}; raise version, or remove it`;
+          context.addIssue({ code: 'custom', path: ['controls', at], input, message });
+        }
+      }),
       z.meta({
         examples: [
           {
@@ -57,33 +76,54 @@ export default definePodValidator({
     ),
   bounded: true,
   ownExemptions: ({ exemptions }) => exemptions,
-  validate({ pod, oldObject, namespace, params: { level, version, exemptions }, deny, log }) {
-    const minor = version === 'latest' ? LATEST : VERSIONS.indexOf(version);
-    const standard = { restricted: level === 'restricted', minor };
-    const current = inForce(exemptions, namespace);
-    const arriving = oldObject?.kind === 'Pod' ? changedImages(pod, oldObject) : [];
+  validate({ pod, object, oldObject, namespace, params, deny, log }) {
+    const minor = minorOf(params.version);
+    const excusesFor = excusesIn(object, inForce(params.exemptions, namespace));
+    const describe = describer(oldObject?.kind === 'Pod' ? changedImages(pod, oldObject) : []);
     for (const [control, check] of Object.entries(CONTROLS)) {
-      for (const finding of check(pod, standard)) {
+      const level = levelFor(control, params);
+      if (!level) continue;
+      const excusesOf = excusesFor(control);
+      for (const finding of check(pod, { restricted: level === 'restricted', minor })) {
         const { field } = finding;
-        const reasons = [...new Set(excusesFor(current, control, finding))];
+        const reasons = excusesOf(finding.containers);
         if (reasons.length > 0) log('exempt from a control', { control, field, reasons });
-        else deny(field, `${describe(finding, arriving)} (${level}: ${control})`);
+        else deny(field, `${describe(finding)} (${level}: ${control})`);
       }
     }
   },
 });
 
+function minorOf(version: string): number {
+  return version === 'latest' ? LATEST : VERSIONS.indexOf(version);
+}
+
+/** A control that is asked for by name applies at any level. `undefined` if it is not wanted. */
+function levelFor(
+  control: string,
+  params: { level: string; controls?: string[]; skipControls?: string[] },
+): string | undefined {
+  const { level, controls, skipControls } = params;
+  if (!controls) return skipControls?.includes(control) ? undefined : level;
+  if (!controls.includes(control)) return undefined;
+  return RESTRICTED_ONLY.includes(control) ? 'restricted' : level;
+}
+
 /**
  * An update that repeats a stored violation is let through. Handing that privilege to a new image
  * in a running Pod is another violation, and no later admission would catch it.
  */
-function describe({ field, problem, remedy, containers }: Finding, arriving: PodImage[]): string {
-  const heir = containers.find(
-    (entry) =>
-      arriving.some(({ label }) => label === entry.label) &&
-      // A debug container's own settings are new anyway, and can simply be changed.
-      !(entry.list === 'ephemeralContainers' && field.startsWith(entry.field)),
+function describer(arriving: PodImage[]): (finding: Finding) => string {
+  const labels = new Set(arriving.map(({ label }) => label));
+  const heirAmong = remembering((containers: Finding['containers']) =>
+    containers.find(({ label }) => labels.has(label)),
   );
-  if (!heir) return `${problem}; ${remedy}`;
-  return `${problem}, so ${heir.label} cannot start a new image; replace the Pod, and ${remedy}`;
+  return ({ field, problem, remedy, containers }) => {
+    const heir = heirAmong(containers);
+    // A debug container's own settings are new anyway, and can simply be changed.
+    if (!heir || (heir.list === 'ephemeralContainers' && field.startsWith(heir.field))) {
+      return `${problem}; ${remedy}`;
+    }
+    return `${problem}, so ${heir.label} cannot start a new image; replace the Pod, and ${remedy}`;
+  };
 }

@@ -7,6 +7,7 @@ import {
   isExcusedByUserNamespace,
   isSet,
   podScope,
+  SINCE,
   type Standard,
 } from './control.ts';
 
@@ -49,7 +50,12 @@ export function* capabilities(pod: PodView, standard: Standard) {
 }
 
 export function* privilegeEscalation(pod: PodView, standard: Standard) {
-  if (!standard.restricted || standard.minor < 8 || isExcusedAsWindows(pod, standard)) return;
+  if (
+    !standard.restricted ||
+    standard.minor < SINCE.privilegeEscalation ||
+    isExcusedAsWindows(pod, standard)
+  )
+    return;
   for (const { context, found } of containerScopes(pod)) {
     const value = context.allowPrivilegeEscalation;
     if (value === false) continue;
@@ -71,7 +77,11 @@ export function* runAsNonRoot(pod: PodView, standard: Standard) {
 }
 
 export function* runAsUser(pod: PodView, standard: Standard) {
-  if (!standard.restricted || standard.minor < 23 || isExcusedByUserNamespace(pod, standard))
+  if (
+    !standard.restricted ||
+    standard.minor < SINCE.runAsUser ||
+    isExcusedByUserNamespace(pod, standard)
+  )
     return;
   for (const { context, found } of allScopes(pod)) {
     if (context.runAsUser === 0) yield found('securityContext.runAsUser', 0, 'choose another user');

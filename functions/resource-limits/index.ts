@@ -2,6 +2,7 @@ import type { ResourceRequirements } from 'kubernetes-types/core/v1.js';
 import * as z from 'zod/mini';
 import {
   definePodValidator,
+  isPlaceholderImage,
   isQualifiedName,
   ownValue,
   type PodContainer,
@@ -55,16 +56,20 @@ export default definePodValidator({
       }),
     ),
   bounded: true,
-  validate({ pod, params, deny }) {
+  validate({ pod, object, params, deny }) {
     // Kubernetes allows a debug container no resources.
     const containers = pod.containers.filter(({ list }) => list !== 'ephemeralContainers');
+    // What fills in a placeholder's image fills in its resources too.
+    const written = containers.filter(
+      ({ container }) => !isPlaceholderImage(container.image, object),
+    );
     const found = [
       ...Object.entries(params.max).flatMap(([name, max]) => [
         ...excesses(pod, containers, { side: 'requests', name, max }),
         ...excesses(pod, containers, { side: 'limits', name, max }),
       ]),
-      ...params.requireRequests.flatMap((name) => omissions(pod, containers, 'requests', name)),
-      ...params.requireLimits.flatMap((name) => omissions(pod, containers, 'limits', name)),
+      ...params.requireRequests.flatMap((name) => omissions(pod, written, 'requests', name)),
+      ...params.requireLimits.flatMap((name) => omissions(pod, written, 'limits', name)),
     ];
     for (const { field, message } of found) deny(field, message);
   },

@@ -50,12 +50,6 @@ export function formatImage({ registry, repository, tag, digest }: Image): strin
   return `${registry}/${repository}${tag ? `:${tag}` : ''}${digest ? `@${digest}` : ''}`;
 }
 
-/** Whether the image is in this registry, or at or below this `host/path`. Whole segments count. */
-export function isImageUnder({ registry, repository }: Image, prefix: string): boolean {
-  const canonical = canonicalPrefix(prefix);
-  return canonical !== undefined && `${registry}/${repository}/`.startsWith(`${canonical}/`);
-}
-
 /** A `host` or `host/path` as `parseImage` would spell it, or `undefined` if it is neither. */
 export function canonicalPrefix(prefix: string): string | undefined {
   if (prefix.length > LONGEST_REFERENCE) return undefined;

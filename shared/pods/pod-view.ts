@@ -58,6 +58,7 @@ interface FoundTemplate {
   readonly prefix: string;
 }
 
+const LONGEST_LABEL = 255;
 const CONTAINER_LISTS = ['initContainers', 'containers', 'ephemeralContainers'] as const;
 
 /** `undefined` unless the object is a Pod or a built-in workload, and has a pod spec. */
@@ -104,7 +105,7 @@ export function viewOf({ metadata, spec = { containers: [] } }: PodTemplate, pre
       container,
       list,
       field: `${specField}.${list}[${at}]`,
-      label: `container ${JSON.stringify(container.name)}`,
+      label: labelOf('container', container.name),
     })),
   );
   return {
@@ -115,6 +116,11 @@ export function viewOf({ metadata, spec = { containers: [] } }: PodTemplate, pre
     containers,
     images: [...containers.map(containerImage), ...volumeImages(spec, specField)],
   };
+}
+
+/** Nothing bounds a name in a custom kind's template, and each violation repeats it. */
+function labelOf(what: string, name: string): string {
+  return `${what} ${String(JSON.stringify(name)).slice(0, LONGEST_LABEL)}`;
 }
 
 /** The API server has checked this, but nothing has checked a manifest that is judged offline. */
@@ -142,7 +148,7 @@ function volumeImages({ volumes }: PodSpec, specField: string): PodImage[] {
     return {
       reference: String(image.reference),
       field: `${specField}.volumes[${at}].image.reference`,
-      label: `volume ${JSON.stringify(name)}`,
+      label: labelOf('volume', name),
       replace(reference: string) {
         image.reference = reference;
       },

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { canonicalPrefix } from '../kubernetes/image.ts';
+import { problemOfPrefix } from '../kubernetes/image-prefix.ts';
 import { isDnsLabel, isLabelValue, isQualifiedName } from '../kubernetes/names.ts';
 import { parseQuantity } from '../kubernetes/quantity.ts';
 
@@ -34,15 +34,13 @@ export const regularExpression = z.string().check(
   }, 'must be a valid regular expression'),
 );
 
-/** A registry, or a path in one, for `isImageUnder`. */
-export const imagePrefix = z
-  .string()
-  .check(
-    z.refine(
-      (prefix) => canonicalPrefix(prefix) !== undefined,
-      'must be a host or host/path, such as ghcr.io or docker.io/library, with no scheme, tag or "*"',
-    ),
-  );
+/** A registry, or a path in one, for `isImageUnder`. It refuses a `*` that would match strangers. */
+export const imagePrefix = z.string().check(
+  z.superRefine((input, context) => {
+    const message = problemOfPrefix(input);
+    if (message) context.addIssue({ code: 'custom', input, message });
+  }),
+);
 
 const QUANTITY_RULE = 'must be a quantity that is not negative, such as 2, 500m or 4Gi';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import ecrScan from '../../../functions/ecr-scan/index.ts';
-import { repositoryAmong } from '../../../functions/ecr-scan/registry.ts';
+import { repositoryAmong, repositoryArns } from '../../../functions/ecr-scan/registry.ts';
 import { parseImage } from '../../../shared/index.ts';
 import { synthesize } from '../../harness/assembly.ts';
 import { REGISTRY } from '../../harness/ecr.ts';
@@ -19,6 +19,18 @@ test.each([
   expect(repositoryAmong(parseImage(`${host}/web:1`), [REGISTRY])).toEqual(
     same ? { account: '111122223333', region: 'eu-west-1', path: 'web' } : undefined,
   );
+});
+
+test('a wildcard covers one account in every region, and the role reaches no other', () => {
+  const prefixes = ['111122223333.dkr.ecr.*.amazonaws.com/apps'];
+  const regionOf = (image) => repositoryAmong(parseImage(image), prefixes)?.region;
+  expect(regionOf('111122223333.dkr-ecr.ap-south-1.on.aws/apps/web')).toBe('ap-south-1');
+  expect(regionOf('111122223333.dkr.ecr.ap-south-1.amazonaws.com/other')).toBeUndefined();
+  expect(regionOf('444455556666.dkr.ecr.ap-south-1.amazonaws.com/apps/web')).toBeUndefined();
+  expect(repositoryArns(prefixes)).toContain(
+    'arn:{partition}:ecr:*:111122223333:repository/apps/*',
+  );
+  expect(mistakesOfParams(ecrScan, { registries: ['*.dkr.ecr.*.amazonaws.com'] })).not.toBe('');
 });
 
 test('refuses a registry that is not private ECR', () => {

@@ -32,3 +32,20 @@ test('a pattern that backtracks without end is interrupted', async () => {
   });
   expect(result).toMatchObject({ verdict: 'timeout', allowed: false });
 });
+
+test.each([
+  ['^(web|batch)-v?1', true],
+  [`^${'a?'.repeat(40)}${'a'.repeat(40)}$`, false],
+  [`^${'(a|a)'.repeat(40)}$`, false],
+])('%s is bounded: %j', (pattern, bounded) => {
+  expect(podNaming.declare({ pattern }).bounded).toBe(bounded);
+});
+
+test('a pattern of many optional parts is interrupted', async () => {
+  const pattern = `^${'a?'.repeat(40)}${'a'.repeat(40)}$`;
+  const options = { params: { pattern }, timeoutSeconds: 1, allowFailure: true };
+  const result = await testPolicy(podNaming, options).create({
+    metadata: { name: `${'a'.repeat(60)}-` },
+  });
+  expect(result).toMatchObject({ verdict: 'timeout', allowed: false });
+});
