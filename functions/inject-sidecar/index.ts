@@ -1,6 +1,8 @@
-import { posix } from 'node:path';
-import type { Container, VolumeMount } from 'kubernetes-types/core/v1.js';
-import { defineMutator, isMirrorPod, Pod, podOf } from '../../shared/index.ts';
+import type { Container, Volume } from 'kubernetes-types/core/v1.js';
+import { defineMutator, isMirrorPod, Pod, type PodView, podOf } from '../../shared/index.ts';
+import { fitToPod } from './fit.ts';
+import { addMounts } from './mounts.ts';
+import { obstacleTo } from './obstacles.ts';
 import { sidecarParams } from './params.ts';
 
 // Templates are left alone, so that each new Pod gets the sidecar that is configured by then.
@@ -10,41 +12,41 @@ export default defineMutator({
   reinvocationPolicy: 'IfNeeded',
   params: sidecarParams,
   bounded: true,
-  mutate({ object, params }) {
-    const { containers, volumes, volumeMounts } = params;
+  mutate({ object, params, warn, skip }) {
     const pod = podOf(object);
-    if (!pod || isMirrorPod(object)) return;
+    if (!pod) return skip('it has no pod spec');
+    if (isMirrorPod(object)) return skip('it only mirrors a static Pod');
     const { spec } = pod;
-    const present = pod.containers.map(({ container }) => container);
-    const sidecars = missingFrom(present, containers).map(asSidecar);
+    const sidecars = missingSidecars(pod, params.containers as Container[], warn);
+    const volumes = missingFrom(spec.volumes, params.volumes as Volume[]);
+    const obstacle = obstacleTo(pod, { sidecars, volumes, os: params.os });
+    // Sidecars and their mounts may depend on each other, so it is all of them or none.
+    if (obstacle) return warn(`the Pod gets no sidecar, since ${obstacle}`);
+    fitToPod(sidecars, spec, warn);
     if (sidecars.length > 0) spec.initContainers = [...sidecars, ...(spec.initContainers ?? [])];
-    const newVolumes = missingFrom(spec.volumes, volumes);
-    if (newVolumes.length > 0) spec.volumes = [...(spec.volumes ?? []), ...newVolumes];
-    for (const container of missingFrom(containers, spec.containers)) {
-      addMounts(container, volumeMounts);
-    }
+    if (volumes.length > 0) spec.volumes = [...(spec.volumes ?? []), ...volumes];
+    const own = pod.containers.filter(
+      ({ list, container }) =>
+        list === 'containers' && !params.containers.some(({ name }) => name === container.name),
+    );
+    addMounts(own, params.volumeMounts, warn);
   },
 });
 
-function asSidecar(configured: object): Container {
-  const sidecar = { ...configured, restartPolicy: 'Always' } as Container;
-  if (sidecar.securityContext?.runAsUser !== 0) return sidecar;
-  // Under a Pod's `runAsNonRoot` the kubelet would refuse to start it, and so the whole Pod.
-  return { ...sidecar, securityContext: { runAsNonRoot: false, ...sidecar.securityContext } };
+function missingSidecars(pod: PodView, wanted: Container[], warn: (message: string) => void) {
+  return wanted.flatMap((sidecar) => {
+    const namesake = pod.containers.find(({ container }) => container.name === sidecar.name);
+    if (!namesake) return { ...sidecar, restartPolicy: 'Always' };
+    // A native sidecar of that name is taken for an earlier injection.
+    if (namesake.list !== 'initContainers' || namesake.container.restartPolicy !== 'Always') {
+      warn(
+        `${namesake.field}.name: ${namesake.label} has a sidecar's name, so that one is left out`,
+      );
+    }
+    return [];
+  });
 }
 
-function missingFrom<T extends { name: string }>(
-  present: { name: string }[] | undefined,
-  wanted: T[] | undefined,
-): T[] {
-  return (wanted ?? []).filter(({ name }) => !present?.some((each) => each.name === name));
-}
-
-function addMounts(container: Container, mounts: VolumeMount[]) {
-  const own = container.volumeMounts ?? [];
-  const taken = new Set(own.map(({ mountPath }) => posix.resolve('/', mountPath)));
-  const added = missingFrom(own, mounts).filter(
-    ({ mountPath }) => !taken.has(posix.resolve('/', mountPath)),
-  );
-  if (added.length > 0) container.volumeMounts = [...own, ...added];
+function missingFrom(present: Volume[] | undefined, wanted: Volume[]): Volume[] {
+  return wanted.filter(({ name }) => !present?.some((each) => each.name === name));
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { dnsLabel, parseImage, quantity } from '../../shared/index.ts';
+import { dnsLabel, parseImage, parseQuantity, quantity } from '../../shared/index.ts';
 
 // A slip here would make every Pod invalid, so the fields that people write most are checked.
 const strings = z.optional(z.array(z.string()));
@@ -8,6 +8,34 @@ const listPassedOn = z.optional(z.array(z.record(z.string(), z.unknown())));
 const quantities = z.optional(z.record(z.string(), quantity));
 const port = z.int().check(z.gte(1), z.lte(65_535));
 const mount = z.looseObject({ name: dnsLabel, mountPath: z.string().check(z.minLength(1)) });
+
+const distinctPaths = z.refine<{ mountPath: string }[]>(
+  (mounts) => new Set(mounts.map(({ mountPath }) => mountPath)).size === mounts.length,
+  'has a mountPath twice',
+);
+
+const resources = z
+  .strictObject({ requests: quantities, limits: quantities, claims: listPassedOn })
+  .check(
+    z.refine(
+      ({ requests = {}, limits = {} }) =>
+        Object.entries(limits).every(
+          ([name, limit]) =>
+            (parseQuantity(requests[name] ?? 0) ?? 0n) <= (parseQuantity(limit) ?? 0n),
+        ),
+      'has a request above its limit',
+    ),
+  );
+
+const securityContext = z
+  .record(z.string(), z.unknown())
+  .check(
+    z.refine(
+      ({ privileged, allowPrivilegeEscalation }) =>
+        !privileged || allowPrivilegeEscalation !== false,
+      'is privileged, so it cannot have allowPrivilegeEscalation: false',
+    ),
+  );
 
 const sidecar = z.strictObject({
   name: dnsLabel,
@@ -25,18 +53,17 @@ const sidecar = z.strictObject({
   ),
   envFrom: listPassedOn,
   ports: z.optional(z.array(z.looseObject({ containerPort: port }))),
-  resources: z.optional(
-    z.strictObject({ requests: quantities, limits: quantities, claims: listPassedOn }),
-  ),
+  resources: z.optional(resources),
   resizePolicy: listPassedOn,
   restartPolicy: z.optional(z.literal('Always')),
-  volumeMounts: z.optional(z.array(mount)),
+  restartPolicyRules: listPassedOn,
+  volumeMounts: z.optional(z.array(mount).check(distinctPaths)),
   volumeDevices: listPassedOn,
   startupProbe: passedOn,
   livenessProbe: passedOn,
   readinessProbe: passedOn,
   lifecycle: passedOn,
-  securityContext: passedOn,
+  securityContext: z.optional(securityContext),
   terminationMessagePath: z.optional(z.string()),
   terminationMessagePolicy: z.optional(z.enum(['File', 'FallbackToLogsOnError'])),
   stdin: z.optional(z.boolean()),
@@ -64,10 +91,17 @@ export const sidecarParams = z
       ._default(z.array(z.looseObject({ name: dnsLabel })).check(distinctNames), [])
       .check(z.describe("Volumes as a Pod spells them. The Pod's own volume of that name wins.")),
     volumeMounts: z
-      ._default(z.array(mount), [])
+      ._default(z.array(mount).check(distinctPaths), [])
       .check(
         z.describe(
           "Mounts for the Pod's own `containers`. One whose volume or path a container already mounts is left out.",
+        ),
+      ),
+    os: z
+      .optional(z.enum(['linux', 'windows']))
+      .check(
+        z.describe(
+          "The system that the sidecars' images run on. A Pod for the other gets none. Without it, they are taken to run on both.",
         ),
       ),
   })

@@ -9,7 +9,7 @@ export interface Standard {
 }
 
 /** The minor version that brought each of the later controls. */
-export const SINCE: Record<string, number> = {
+export const SINCE = {
   privilegeEscalation: 8,
   runAsUser: 23,
   hostProbes: 34,

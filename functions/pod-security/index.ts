@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { changedImages, definePodValidator, type PodImage } from '../../shared/index.ts';
+import { changedImages, definePodValidator, ownValue, type PodImage } from '../../shared/index.ts';
 import { type Finding, remembering, SINCE } from './control.ts';
 import { CONTROLS, RESTRICTED_ONLY } from './controls.ts';
 import { excusesIn, exemption, inForce, someOf } from './exemptions.ts';
@@ -53,8 +53,9 @@ export default definePodValidator({
       ),
       z.superRefine(({ controls = [], version }, context) => {
         for (const [at, input] of controls.entries()) {
-          if ((SINCE[input] ?? 0) <= minorOf(version)) continue;
-          const message = `asks nothing before v1.${SINCE[input]}; raise version, or remove it`;
+          const since = ownValue(SINCE, input) ?? 0;
+          if (since <= minorOf(version)) continue;
+          const message = `asks nothing before v1.${since}; raise version, or remove it`;
           context.addIssue({ code: 'custom', path: ['controls', at], input, message });
         }
       }),

@@ -87,7 +87,9 @@ function matchesHost(pattern: string, host: string): boolean {
     const isAround = label.length >= part.length && label.startsWith(start) && label.endsWith(end);
     return isAround && (!isEcr || AWS_REGION.test(label));
   };
-  return wanted.length === labels.length && wanted.every((part, at) => fits(part, labels[at]));
+  return (
+    wanted.length === labels.length && wanted.every((part, at) => fits(part, labels[at] ?? ''))
+  );
 }
 
 /** One spelling for the names that reach the same registry. */

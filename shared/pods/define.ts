@@ -1,11 +1,12 @@
 import type * as z from 'zod/mini';
-import { copyJson, jsonEqual } from '../json/values.ts';
+import { copyJson } from '../json/values.ts';
 import type { ObjectOf, Resource } from '../kubernetes/resource.ts';
 import { Pod, PodEphemeralContainers, PodResize, workloads } from '../kubernetes/resources.ts';
 import type { MutateContext, ValidateContext } from '../policy/context.ts';
 import type { FromParams, PolicyDeclaration } from '../policy/declaration.ts';
 import { defineMutator, defineValidator, type Mutator, type Validator } from '../policy/define.ts';
-import { onlyAddsFields } from './additions.ts';
+import { editTemplate } from './edit-template.ts';
+import { describeKeptLabel, keptLabelsOf, restoreLabels } from './kept-labels.ts';
 import { isManagedWorkload, isMirrorPod } from './ownership.ts';
 import { type PodTemplate, type PodView, podIn, templateOf, viewOf } from './pod-view.ts';
 
@@ -77,37 +78,31 @@ export function definePodMutator<S extends Schema = NoParams>(
       const found = templateOf(object, workloadKinds);
       if (!found) return context.skip(NO_TEMPLATE);
       const { template, prefix } = found;
-      const stored = oldObject && templateOf(oldObject, workloadKinds)?.template;
       const edit = (pod: PodView) => options.mutate({ ...context, pod });
-      if (request.subResource) return edit(newDebugContainers(template, stored));
-      if (object.kind === 'Pod') return edit(viewOf(template));
-      return editTemplate(object.kind, template, stored, (draft) => edit(viewOf(draft, prefix)));
+      if (request.subResource) {
+        return edit(newDebugContainers(template, oldObject && templateOf(oldObject)?.template));
+      }
+      if (!prefix) return editPod(template, edit, context.warn);
+      const quiet = { ...context, warn() {}, skip() {}, log() {} };
+      return editTemplate(context, found, {
+        edit: (draft) => edit(viewOf(draft, prefix)),
+        tryOut: (draft) => options.mutate({ ...quiet, pod: viewOf(draft, prefix) }),
+      });
     },
   });
 }
 
-async function editTemplate(
-  kind: string,
-  template: PodTemplate,
-  stored: PodTemplate | undefined,
-  edit: (draft: PodTemplate) => void | Promise<void>,
+async function editPod(
+  pod: PodTemplate,
+  edit: (pod: PodView) => void | Promise<void>,
+  warn: (message: string) => void,
 ): Promise<void> {
-  // Editing a template that this update leaves alone would restart the workload.
-  if (jsonEqual(template, stored)) return;
-  const edited = await editedCopy(template, edit);
-  // A stored Job's template cannot change. Applying its manifest again may clear a field that a
-  // mutator filled in, so an edit is kept only if it restores what is stored.
-  if (stored && kind === 'Job' && !onlyAddsFields(edited, stored)) return;
-  if (onlyAddsFields(template, edited)) Object.assign(template, edited);
-}
-
-async function editedCopy(
-  template: PodTemplate,
-  edit: (draft: PodTemplate) => void | Promise<void>,
-): Promise<PodTemplate> {
-  const draft = { metadata: {}, ...copyJson(template) };
-  await edit(draft);
-  return jsonEqual(draft.metadata, {}) ? { ...template, spec: draft.spec } : draft;
+  const kept = keptLabelsOf(pod);
+  const labels = { ...pod.metadata?.labels };
+  await edit(viewOf(pod));
+  for (const key of restoreLabels(pod.metadata ?? {}, labels, [...kept.keys()])) {
+    warn(describeKeptLabel('metadata', key, `${kept.get(key)}`));
+  }
 }
 
 function withUpdates(workload: Resource<PodOrWorkload>): Resource<PodOrWorkload> {
@@ -124,9 +119,10 @@ function newDebugContainers({ metadata, spec }: PodTemplate, stored?: PodTemplat
   const containers = live.containers.filter(
     ({ list, container }) => list === 'ephemeralContainers' && !present.has(container.name),
   );
+  const labels = new Set(containers.map(({ label }) => label));
   return {
     ...viewOf(copyJson({ metadata, spec })),
     containers,
-    images: live.images.filter((image) => containers.some(({ label }) => label === image.label)),
+    images: live.images.filter(({ label }) => labels.has(label)),
   };
 }

@@ -31,6 +31,8 @@ export interface PodImage {
   readonly field: string;
   /** For messages: `container "app"` or `volume "model"`. */
   readonly label: string;
+  /** `Always`, `IfNotPresent` or `Never`, where it is stated. */
+  readonly pullPolicy?: string;
   /** For mutators. */
   replace(reference: string): void;
 }
@@ -53,7 +55,7 @@ export interface PodTemplate {
   spec?: PodSpec;
 }
 
-interface FoundTemplate {
+export interface FoundTemplate {
   readonly template: PodTemplate;
   readonly prefix: string;
 }
@@ -134,6 +136,7 @@ function containerImage({ container, field, label }: PodContainer): PodImage {
   return {
     reference: String(container.image ?? ''),
     field: `${field}.image`,
+    pullPolicy: container.imagePullPolicy,
     label,
     replace(reference) {
       container.image = reference;
@@ -149,6 +152,7 @@ function volumeImages({ volumes }: PodSpec, specField: string): PodImage[] {
       reference: String(image.reference),
       field: `${specField}.volumes[${at}].image.reference`,
       label: labelOf('volume', name),
+      pullPolicy: image.pullPolicy,
       replace(reference: string) {
         image.reference = reference;
       },

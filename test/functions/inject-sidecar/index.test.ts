@@ -5,6 +5,7 @@ import { testPolicy } from '../../../shared/testing/index.ts';
 import { pod } from '../../harness/objects.ts';
 import { mistakesOfParams } from '../../harness/params.ts';
 import { finalizerRemoval, MIRRORED, podWith, workload } from '../../harness/workloads.ts';
+import { AWKWARD_PODS } from './awkward-pods.ts';
 
 const volume = { name: 'logs', emptyDir: {} };
 const mount = { name: 'logs', mountPath: '/var/log/app' };
@@ -63,10 +64,41 @@ test("leaves alone a template, a static Pod's mirror and a Pod that exists", asy
 
 test.each([
   [{ volumes: [] }, 'params.containers[0].volumeMounts[0].name: must name one of `volumes`'],
+  [{ volumeMounts: [mount, mount] }, 'params.volumeMounts: has a mountPath twice'],
+  [
+    { containers: [{ ...shipper, resources: { requests: { cpu: 2 }, limits: { cpu: 1 } } }] },
+    'has a request above its limit',
+  ],
+  [
+    {
+      containers: [
+        { ...shipper, securityContext: { privileged: true, allowPrivilegeEscalation: false } },
+      ],
+    },
+    'is privileged, so',
+  ],
   [{ containers: [shipper, shipper] }, 'params.containers: has a name twice'],
   [{ containers: [{ ...shipper, image: 'Shipper' }] }, 'must be an image reference'],
   [{ containers: [{ ...shipper, comand: [] }] }, 'params.containers[0].comand: unknown key'],
   [{ containers: [{ ...shipper, env: [{ name: 'PORT', value: 80 }] }] }, 'put it in quotes'],
 ])('refuses params that would make every Pod invalid: %j', (changes, mistake) => {
   expect(mistakesOfParams(injectSidecar, { ...params, ...changes })).toContain(mistake);
+});
+
+test.each(AWKWARD_PODS)('gives way, and says $says', async ({ pod, params, has, says }) => {
+  const { object, warnings, patch } = await testPolicy(injectSidecar, { params }).create(pod);
+  expect(warnings).toEqual([expect.stringContaining(says)]);
+  if (has) expect(object.spec.initContainers.slice(0, 1)).toMatchObject([has]);
+  else expect(patch).toEqual([]);
+});
+
+test("sidecars keep their requests for as long as the Pod's own have room", async () => {
+  const resources = { requests: { memory: '64Mi' } };
+  const containers = ['first', 'second'].map((name) => ({ name, image: 'a:1', resources }));
+  const budgeted = podWith({ resources }, { resources: { requests: { memory: '128Mi' } } });
+  const { object } = await testPolicy(injectSidecar, { params: { containers } }).create(budgeted);
+  expect(object.spec.initContainers.map((each) => each.resources.requests)).toEqual([
+    { memory: '64Mi' },
+    {},
+  ]);
 });

@@ -68,3 +68,54 @@ test.each([
 ])('refuses the mirrors %j', (wrong, mistake) => {
   expect(mistakesOfParams(registryMirror, { mirrors: wrong })).toContain(mistake);
 });
+
+test.each([
+  ['registry-1.docker.io/bitnami/redis:7', 'mirror.example/hub/bitnami/redis:7'],
+  ['registry.hub.docker.com/library/nginx', 'mirror.example/hub/library/nginx'],
+  ['ghcr.io:443/other/app', 'ghcr.io/acme/cache/other/app'],
+])('%s, under another name of its registry, becomes %s', async (image, mirrored) => {
+  expect((await policy.create(podWith({ image }))).object.spec.containers[0].image).toBe(mirrored);
+});
+
+test('a source may be a wildcard, or one name of a registry with a mirror of its own', async () => {
+  const sources = {
+    'docker.io': 'a.example',
+    'registry-1.docker.io': 'b.example',
+    '602401143452.dkr.ecr.*.amazonaws.com': 'c.example',
+  };
+  const imageAfter = async (image) =>
+    (await testPolicy(registryMirror, { params: { mirrors: sources } }).create(podWith({ image })))
+      .object.spec.containers[0].image;
+  expect(await imageAfter('registry-1.docker.io/acme/web')).toBe('b.example/acme/web');
+  expect(await imageAfter('602401143452.dkr.ecr.eu-west-1.amazonaws.com/eks/a')).toBe(
+    'c.example/eks/a',
+  );
+  expect(
+    mistakesOfParams(registryMirror, { mirrors: { 'docker.io': '*.acme.example' } }),
+  ).toContain('must name one mirror');
+});
+
+test.each([
+  [
+    podWith({ imagePullPolicy: 'Never' }),
+    '"app:1" in container "app" is not mirrored, since its pull policy is Never',
+  ],
+  [podWith({ image: 'auto' }), 'since it is a placeholder'],
+  [podWith({ image: `acme/${'a'.repeat(235)}` }), 'would pass 255 characters'],
+  [
+    podWith(
+      { image: 'quay.io/a' },
+      { volumes: [{ name: 'model', image: { reference: 'model', pullPolicy: 'Never' } }] },
+    ),
+    'spec.volumes[0].image.reference: "model" in volume "model" is not mirrored',
+  ],
+])('holds back, and says why (%#)', async (object, warning) => {
+  expect(await policy.create(object)).toMatchObject({
+    patch: [],
+    warnings: [expect.stringContaining(warning)],
+  });
+});
+
+test("says that it passed over a static Pod's mirror", async () => {
+  expect((await policy.create(pod(MIRRORED))).reason).toBe('it only mirrors a static Pod');
+});

@@ -71,3 +71,37 @@ test('a debug container gets everything itself, since its Pod is frozen', async 
     { op: 'add', path: '/spec/ephemeralContainers/0/securityContext', value },
   ]);
 });
+
+test('says which defaults a container goes without, and why', async () => {
+  const { warnings } = await policy.create(
+    podWith({ securityContext: { privileged: true, runAsUser: 0 } }),
+  );
+  const field = 'spec.containers[0].securityContext';
+  expect(warnings).toEqual([
+    `${field}.runAsNonRoot: gets no default, since container "app" asks for root`,
+    `${field}.allowPrivilegeEscalation: gets no default, since container "app" is privileged`,
+    `${field}.capabilities.drop: gets no default, since container "app" is privileged`,
+  ]);
+});
+
+test('offline too, a root container from a later mutator gets what it would in a new Pod', async () => {
+  const initContainers = [{ name: 'setup', securityContext: { runAsUser: 0 } }];
+  const late = await specAfter(pod('web', { ...(await specAfter(pod('web'))), initContainers }));
+  expect(late).toEqual(await specAfter(pod('web', { initContainers })));
+});
+
+test("offline too, its author's runAsNonRoot stays beside a root container", async () => {
+  const object = podWith(
+    { securityContext: { runAsUser: 0 } },
+    { securityContext: { runAsNonRoot: true } },
+  );
+  expect((await specAfter(object)).securityContext.runAsNonRoot).toBe(true);
+});
+
+test('offline too, stored defaults give way to an update that contradicts them', async () => {
+  const { object: stored } = await policy.create(workload('Deployment'));
+  const updated = structuredClone(stored);
+  updated.spec.template.spec.containers[0].securityContext.privileged = true;
+  const { object } = await policy.update(stored, updated);
+  expect(object.spec.template.spec.containers[0].securityContext).toEqual({ privileged: true });
+});
