@@ -115,14 +115,16 @@ function applyFailurePolicy(
   error: unknown,
   bound: BoundPolicy,
   request: AdmissionRequest,
-  { place, mode = 'enforce' }: RunOptions,
+  { place, mode = 'enforce', sharedUntil }: RunOptions,
 ): Decision {
   const timedOut = error instanceof DeadlinePassed;
   // An unexpected error can quote anything, so the requester gets only a pointer to the log.
   let cause = `it failed; its log has the error, under uid ${request.uid}`;
-  if (timedOut)
-    cause = `it passed its deadline of ${Math.round(error.givenMs / 100) / 10} s; try again`;
-  else if (isUnavailable(error)) cause = error.message;
+  if (timedOut) {
+    // In a shared call, the others may have left it less than its own deadline.
+    const givenMs = sharedUntil ? Math.round(error.givenMs / 100) * 100 : bound.deadlineMs;
+    cause = `it passed its deadline of ${givenMs / 1000} s; try again`;
+  } else if (isUnavailable(error)) cause = error.message;
   const message = `${place.function} could not judge this request: ${cause}`;
   const allowed = failurePolicyIn(mode, bound) === 'Ignore';
   return decide(timedOut ? 'timeout' : 'error', {

@@ -23,6 +23,8 @@ const policy = `
     async mutate({ name, object, warn }) {
       if (name === 'throw') throw new Error('boom');
       while (name === 'spin');
+      if (name === 'late') for (await new Promise((wake) => setTimeout(wake, 5)); ; );
+      if (name === 'timer') await new Promise(() => setTimeout(() => { for (;;); }));
       if (name === 'hang') await new Promise(() => {});
       if (name === 'forget') Promise.reject(new Error('nobody awaits this'));
       if (name === 'forget') await new Promise((wake) => setTimeout(wake, 50));
@@ -75,6 +77,8 @@ test.each([
   ['a broken body', [eventOf('a', { body: '{' })], 'not valid JSON'],
   ['a throw', [eventOf('throw'), eventOf('next')], 'it failed'],
   ['a busy loop', [eventOf('spin'), eventOf('next')], 'passed its deadline'],
+  ['a busy loop after an await', [eventOf('late'), eventOf('next')], 'passed its deadline'],
+  ['a busy loop in a timer', [eventOf('timer'), eventOf('next')], 'passed its deadline'],
   ['a hang', [eventOf('hang'), eventOf('next')], 'passed its deadline'],
   ['a promise that nobody awaits', [eventOf('forget')], 'function error'],
   ['a timer left running', [eventOf('tick'), eventOf('ticks')], 'was frozen'],
