@@ -6,46 +6,101 @@ import { definedResource } from '../../shared/simulator/kinds.ts';
 import { readingCluster } from '../../shared/simulator/live.ts';
 import type { Labels, Simulator } from '../../shared/simulator/simulator.ts';
 import type { ReportEntry } from '../report/format.ts';
+import { type AppliedInput, applyInput, isReadBy } from './applied-input.ts';
 import { type CreationOptions, creationRequests } from './creation.ts';
 import { judge } from './judge.ts';
-import { manifestsIn } from './manifests.ts';
+import { type Manifest, manifestsIn } from './manifests.ts';
 import type { Source } from './sources.ts';
+import { doubtsAboutType } from './unserved.ts';
 
-/** Judges each manifest as a CREATE, holding one document in memory at a time. */
+export interface CheckOptions extends CreationOptions {
+  /** Of each namespace that is neither in the input nor in the cluster. */
+  readonly namespaceLabels?: Labels;
+}
+
+interface Judge {
+  readonly simulator: Simulator;
+  readonly applied?: AppliedInput;
+}
+
+/**
+ * Judges each manifest as a CREATE. It holds one document in memory at a time, and the objects
+ * that bear on others.
+ */
 export async function* checkSources(
   sources: readonly Source[],
-  options: CreationOptions,
+  options: CheckOptions,
 ): AsyncGenerator<ReportEntry> {
-  const { cluster } = options;
   // These two say something about other objects, wherever in the input they come.
-  const context = sources.flatMap((source) =>
-    [...manifestsIn(source, /\b(Namespace|CustomResourceDefinition)/)].flatMap((manifest) =>
-      'object' in manifest ? [manifest.object] : [],
-    ),
-  );
-  const ofKind = (wanted: Resource) => context.filter((each) => isSameKind(kindOf(each), wanted));
-  const requestToCreate = creationRequests(
-    options,
-    ofKind(CustomResourceDefinition).map(definedResource),
-  );
-  const namespaces = await Promise.all(ofKind(Namespace).map(requestToCreate));
-  const simulators: Simulator[] = [];
-  for (const offline of options.simulators) {
-    const simulator = cluster ? readingCluster(offline, cluster.transport) : offline;
-    simulators.push(await withNamespaces(simulator, namespaces));
+  const isContext = (type: Resource) => (each: Manifest['object']) =>
+    isSameKind(kindOf(each), type);
+  const [isNamespace, isDefinition] = [isContext(Namespace), isContext(CustomResourceDefinition)];
+  const context: Manifest['object'][] = [];
+  for (const object of objectsIn(sources, /\b(Namespace|CustomResourceDefinition)/)) {
+    if (isNamespace(object) || isDefinition(object)) context.push(object);
   }
+  const defined = context.filter(isDefinition).map(definedResource);
+  const requestToCreate = creationRequests(options, defined);
+  const namespaces = await Promise.all(context.filter(isNamespace).map(requestToCreate));
+  const requests = async function* () {
+    for (const object of objectsIn(sources)) yield await requestToCreate(object);
+  };
+  const judges: Judge[] = [];
+  for (const offline of options.simulators) {
+    judges.push(await prepare(offline, options, namespaces, requests));
+  }
+  yield* judges.flatMap(({ applied }) => applied?.problems ?? []);
   for (const source of sources) {
-    for (const manifest of manifestsIn(source)) {
-      if ('message' in manifest) yield manifest;
-      else yield* judge(simulators, await requestToCreate(manifest.object), manifest);
+    for (const entry of manifestsIn(source)) {
+      if (!('object' in entry)) yield entry;
+      else {
+        const request = await requestToCreate(entry.object);
+        yield* doubtsAboutType(request, entry, options.simulators);
+        yield* await entriesFor(judges, request, entry);
+      }
     }
   }
+}
+
+function* objectsIn(sources: readonly Source[], only?: RegExp): Generator<Manifest['object']> {
+  for (const source of sources) {
+    for (const entry of manifestsIn(source, only)) if ('object' in entry) yield entry.object;
+  }
+}
+
+async function prepare(
+  offline: Simulator,
+  { cluster, namespaceLabels }: CheckOptions,
+  namespaces: readonly AdmissionRequest[],
+  requests: () => AsyncIterable<AdmissionRequest>,
+): Promise<Judge> {
+  const before = cluster ? readingCluster(offline, cluster.transport) : offline;
+  const simulator = await withNamespaces(before, namespaces, namespaceLabels);
+  const reads = offline.policies.some(({ bound }) => bound.declaration.access?.length);
+  if (!cluster || !reads) return { simulator };
+  const readable: AdmissionRequest[] = [];
+  for await (const request of requests()) if (isReadBy(offline, request)) readable.push(request);
+  return { simulator, applied: await applyInput(simulator, cluster, readable) };
+}
+
+function entriesFor(judges: readonly Judge[], request: AdmissionRequest, manifest: Manifest) {
+  const simulators = judges.map(({ simulator, applied }) =>
+    applied ? { ...simulator, connect: applied.connectFor(request) } : simulator,
+  );
+  async function after([first, ...rest]: readonly Judge[]): Promise<ReportEntry[]> {
+    if (first) return first.applied?.live.afterSharedReads(() => after(rest)) ?? after(rest);
+    const entries: ReportEntry[] = [];
+    for await (const entry of judge(simulators, request, manifest)) entries.push(entry);
+    return entries;
+  }
+  return after(judges);
 }
 
 /** A Namespace in the input has the labels that it will have once it is applied. */
 async function withNamespaces(
   simulator: Simulator,
   namespaces: readonly AdmissionRequest[],
+  assumed: Labels | undefined,
 ): Promise<Simulator> {
   const written = new Map<string | undefined, Labels | undefined>();
   for (const sent of namespaces) {
@@ -54,9 +109,10 @@ async function withNamespaces(
   }
   return {
     ...simulator,
+    howToGiveLabels: 'put that Namespace in the input, or pass --namespace-labels',
     async namespaceLabels(name) {
       const stored = await simulator.namespaceLabels?.(name);
-      return written.has(name) ? { ...stored, ...written.get(name) } : stored;
+      return written.has(name) ? { ...stored, ...written.get(name) } : (stored ?? assumed);
     },
   };
 }

@@ -4,6 +4,7 @@ import type { Result } from '../../shared/simulator/result.ts';
 import type { Simulator } from '../../shared/simulator/simulator.ts';
 import type { ReportEntry } from '../report/format.ts';
 import type { Manifest } from './manifests.ts';
+import { withUnseenPods } from './nested-pods.ts';
 
 /**
  * With one simulator, its verdicts. With two, those of the second that differ from the first's.
@@ -15,8 +16,12 @@ export async function* judge(
   manifest?: Manifest,
 ): AsyncGenerator<ReportEntry> {
   const verdicts: Result[][] = [];
-  for (const simulator of simulators)
-    verdicts.push(located(await admit(simulator, request), manifest));
+  for (const simulator of simulators) {
+    const admitted = await admit(simulator, request);
+    // An audit meets the Pods themselves.
+    const results = manifest ? await withUnseenPods(simulator, admitted) : admitted.results;
+    verdicts.push(located({ ...admitted, results }, manifest));
+  }
   const [current = [], proposed] = verdicts;
   yield {
     file: manifest?.file,
@@ -26,6 +31,7 @@ export async function* judge(
     namespace: subjectOf(request).metadata?.namespace,
     name: nameOf(request),
     results: proposed ? flips(current, proposed) : current,
+    unjudged: verdicts.flat().filter(({ unanswered }) => unanswered),
   };
   for (const { function: name, unanswered, reason } of verdicts.flat()) {
     if (unanswered === 'outage') yield { message: `${name} gave no answer: ${reason}` };

@@ -4,6 +4,7 @@ import { followField, memberOf } from '../../shared/policy/field-path.ts';
 import { builtInResource, cannotBeServed } from '../../shared/simulator/kinds.ts';
 import type { Position } from '../../shared/simulator/result.ts';
 import type { Problem } from '../problems.ts';
+import type { PassedOver } from '../report/format.ts';
 import { type Path, type Piece, readAsKubectl, type YamlDocument } from '../yaml/kubectl.ts';
 import type { Source } from './sources.ts';
 
@@ -22,15 +23,34 @@ type Item = { readonly value: unknown; readonly path: Path };
 
 const MAX_EXCERPT_LENGTH = 160;
 
+const NO_MANIFEST = 'it is not a manifest';
+
 /** The objects in a source, Lists unpacked. `only` leaves out documents whose text does not match. */
-export function* manifestsIn(source: Source, only?: RegExp): Generator<Manifest | Problem> {
+export function* manifestsIn(
+  source: Source,
+  only?: RegExp,
+): Generator<Manifest | Problem | PassedOver> {
   const { file, text, found } = source;
   // Such as a tsconfig.json, which may hold comments.
-  if (found && /\.json$/i.test(file) && !/"(apiVersion|kind)"/.test(text)) return;
+  if (found && /\.json$/i.test(file) && !/"(apiVersion|kind)"/.test(text)) {
+    return yield { file, reason: NO_MANIFEST };
+  }
   for (const document of readAsKubectl(text, only)) {
     if ('message' in document) yield { ...document, file };
-    else if (!found || isMeantAsManifest(document.value)) yield* manifestsOf(document, file);
+    else if (isHelmsPreamble(document.value)) {
+      const reason = "these are helm's Pulled: and Digest: lines";
+      yield { file, line: document.lineOf([]), reason };
+    } else if (!found || isMeantAsManifest(document.value)) yield* manifestsOf(document, file);
+    else yield { file, line: document.lineOf([]), reason: NO_MANIFEST };
   }
+}
+
+/** What `helm template` prints on standard output as it fetches a chart from a registry. */
+export function isHelmsPreamble(value: unknown): boolean {
+  const isHelms = ([key, text]: [string, unknown]) =>
+    (key === 'Pulled' || key === 'Digest') && typeof text === 'string';
+  const entries = isRecord(value) ? Object.entries(value) : [];
+  return entries.length > 0 && entries.every(isHelms);
 }
 
 /** Chart.yaml has no kind, and a kustomization or a kubeconfig has no metadata. */
@@ -50,7 +70,7 @@ function* manifestsOf(document: Document, file: string): Generator<Manifest | Pr
   const template = /^# Source: (.+)$/m.exec(document.text)?.[1];
   // Any line of the document may hold a Secret's value, if only through an anchor.
   const isSecret = items.some(({ value }) => memberOf(value, 'kind') === 'Secret');
-  const lines = isSecret ? [] : document.text.split(/\r\n?|\n/);
+  let lines: string[] | undefined = isSecret ? [] : undefined;
   for (const { value, path } of items) {
     const lineOf = (within: Path) => document.lineOf([...path, ...within]);
     const mistakes = mistakesIn(value);
@@ -58,6 +78,7 @@ function* manifestsOf(document: Document, file: string): Generator<Manifest | Pr
     if (mistakes.length > 0) continue;
     const locate = (field: string, admitted: unknown) => {
       const line = lineOf(writtenPath(field, admitted, value));
+      lines ??= document.text.split(/\r\n?|\n/);
       const excerpt = lines[line - document.line]?.trim();
       return excerpt && excerpt.length <= MAX_EXCERPT_LENGTH ? { line, excerpt } : { line };
     };
@@ -66,7 +87,7 @@ function* manifestsOf(document: Document, file: string): Generator<Manifest | Pr
 }
 
 /** To kubectl, whatever has `items` is a list. Those of a PodList need not say that they are Pods. */
-function itemsOf({ value, path }: Item): Item[] {
+export function itemsOf({ value, path }: Item): Item[] {
   const items = memberOf(value, 'items');
   if (!isRecord(value) || !(items === null || Array.isArray(items))) return [{ value, path }];
   const implied = { apiVersion: value.apiVersion, kind: String(value.kind).replace(/List$/, '') };

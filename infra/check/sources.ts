@@ -1,8 +1,9 @@
-import { type Dirent, existsSync, readdirSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { basename, join, matchesGlob, normalize, relative, resolve, sep } from 'node:path';
 import type { Readable } from 'node:stream';
 import { InputError, type Problem, STANDARD_INPUT } from '../problems.ts';
-import { decodeText, readText } from '../yaml/read.ts';
+import type { PassedOver } from '../report/format.ts';
+import { readStream, readText } from '../yaml/read.ts';
 
 export interface Source {
   readonly file: string;
@@ -14,8 +15,7 @@ export interface Source {
 export interface Sources {
   readonly sources: Source[];
   readonly problems: Problem[];
-  /** Folders of Helm templates, which are not YAML until they are rendered. */
-  readonly unrendered: string[];
+  readonly passedOver: PassedOver[];
 }
 
 const MAX_SOURCE_BYTES = 100_000_000;
@@ -23,60 +23,99 @@ const MANIFEST_NAME = /\.(ya?ml|json)$/i;
 const LEFT_OUT_FOLDER = /^(\..*|node_modules|cdk\.out)$/;
 
 /** Reads files, the manifest files under folders and, for `-`, standard input. Each is read once. */
-export async function readSources(paths: readonly string[], input: Readable): Promise<Sources> {
-  const result: Sources = { sources: [], problems: [], unrendered: [] };
+export async function readSources(
+  paths: readonly string[],
+  input: Readable,
+  exclude: readonly string[] = [],
+): Promise<Sources> {
+  const result: Sources = { sources: [], problems: [], passedOver: [] };
   const seen = new Set<string>();
   const named = new Set(paths.map((path) => resolve(path)));
+  const linkedFolders: string[] = [];
+  const readFolders = new Set<string>();
 
-  async function attempt(file: string, read: () => Promise<void>) {
+  async function attempt(file: string, read: () => Promise<unknown>) {
     await read().catch((error: Error) => {
       const unread = [{ file, message: `cannot be read: ${error.message}` }];
       result.problems.push(...(error instanceof InputError ? error.problems : unread));
     });
   }
 
-  async function visit(path: string) {
+  async function visit(path: string, root: string) {
     const absolute = resolve(path);
     if (seen.has(absolute)) return;
     seen.add(absolute);
+    const glob = excludingGlob(exclude, path, root);
+    if (glob)
+      return void result.passedOver.push({
+        file: path,
+        reason: `it matches --exclude ${glob}`,
+        excluded: true,
+      });
     if (!statSync(path).isDirectory()) {
       const text = readText(path, MAX_SOURCE_BYTES);
-      result.sources.push({ file: path, text, found: !named.has(absolute) });
-      return;
+      return void result.sources.push({ file: path, text, found: !named.has(absolute) });
     }
-    const entries = readdirSync(path, { withFileTypes: true }).filter(isWorthVisiting);
-    for (const name of entries.map((entry) => entry.name).sort()) {
-      const child = join(path, name);
-      const isTemplates = name === 'templates' && existsSync(join(path, 'Chart.yaml'));
-      if (isTemplates) result.unrendered.push(child);
-      else await attempt(child, () => visit(child));
+    readFolders.add(realpathSync(path));
+    const entries = readdirSync(path, { withFileTypes: true });
+    for (const entry of entries.sort((left, right) => (left.name < right.name ? -1 : 1))) {
+      const child = join(path, entry.name);
+      await attempt(child, () => visitEntry(entry, child, root));
     }
   }
 
+  async function visitEntry(entry: Dirent, file: string, root: string) {
+    // No link is followed, so that no walk can go in circles.
+    const isLinked = entry.isSymbolicLink() && existsSync(file) && statSync(file).isDirectory();
+    if (!isLinked && !entry.isDirectory())
+      return MANIFEST_NAME.test(entry.name) && visit(file, root);
+    if (named.has(resolve(file)) || excludingGlob(exclude, file, root)) return visit(file, root);
+    const leftOut = whyLeftOut(file);
+    if (leftOut) return result.passedOver.push(leftOut);
+    return isLinked ? linkedFolders.push(file) : visit(file, root);
+  }
+
   async function readInput() {
-    const text = decodeText(await readUpToLimit(input));
+    const text = await readStream(input, MAX_SOURCE_BYTES);
     result.sources.push({ file: STANDARD_INPUT, text, found: false });
   }
 
   for (const path of new Set(paths)) {
     if (path === '-') await attempt(STANDARD_INPUT, readInput);
-    else await attempt(path, () => visit(path));
+    else await attempt(path, () => visit(path, path));
+  }
+  for (const file of linkedFolders.filter((link) => !readFolders.has(realpathSync(link)))) {
+    const reason = 'name this link to a folder to have it followed';
+    result.passedOver.push({ file, reason, unjudged: true });
   }
   return result;
 }
 
-/** A link to a folder counts as a file, so that no walk can go in circles. */
-function isWorthVisiting(entry: Dirent): boolean {
-  return entry.isDirectory() ? !LEFT_OUT_FOLDER.test(entry.name) : MANIFEST_NAME.test(entry.name);
+function whyLeftOut(folder: string): PassedOver | undefined {
+  const name = basename(folder);
+  if (LEFT_OUT_FOLDER.test(name))
+    return { file: folder, reason: 'name this folder to have it read' };
+  // A chart's templates are not YAML until they are rendered.
+  if (name !== 'templates' || !existsSync(join(folder, '../Chart.yaml'))) return undefined;
+  return { file: folder, reason: 'pipe `helm template` into `check -`', unjudged: true };
 }
 
-async function readUpToLimit(input: Readable): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of input) {
-    bytes += chunk.length;
-    if (bytes > MAX_SOURCE_BYTES) throw new Error(`it is larger than ${MAX_SOURCE_BYTES} bytes`);
-    chunks.push(chunk);
+function excludingGlob(globs: readonly string[], path: string, root: string): string | undefined {
+  return globs.find((glob) => isExcluded(path, root, glob));
+}
+
+/**
+ * A glob without a slash is about a name. Any other is about a path, as reports give it, from the
+ * working directory or from the folder that was named. What matches a folder matches all inside it.
+ */
+function isExcluded(path: string, root: string, written: string): boolean {
+  const glob = normalize(written).replace(/[\\/]+$/, '');
+  const forms = [normalize(path), relative('.', path), relative(root, path)];
+  if (!glob.includes(sep)) {
+    const names = (relative(root, path) || relative('.', path)).split(sep);
+    return names.some((name) => matchesGlob(name, glob));
   }
-  return Buffer.concat(chunks);
+  // So that `vendor/**` leaves out that folder at once, and not each thing in it.
+  const folder = glob.replace(/[\\/]\*\*$/, '');
+  return forms.some((form) => matchesGlob(form, folder) || matchesGlob(form, `${folder}/**`));
 }

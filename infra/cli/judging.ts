@@ -6,7 +6,7 @@ import { chooseCluster } from '../config/deployment.ts';
 import type { KubeconfigOptions } from '../operate/kubeconfig.ts';
 import { describeProblem } from '../problems.ts';
 import { visible } from '../report/escape.ts';
-import type { Heading, ReportEntry } from '../report/format.ts';
+import { describeUnjudged, type Heading, type ReportEntry } from '../report/format.ts';
 import { FORMATS, writeReport } from '../report/write.ts';
 import { faultsSoFar } from './ending.ts';
 import { type ConfigOption, deploymentFrom } from './options.ts';
@@ -20,9 +20,16 @@ export interface JudgingOptions extends ConfigOption, KubeconfigOptions {
   readonly namespace?: string;
   readonly aws?: boolean;
   readonly verbose?: boolean;
+  readonly strict?: boolean;
 }
 
 const EXIT_CODES = { clean: 0, denied: 1, incomplete: 2 };
+const EXIT_CODES_HELP = `
+Exit code:
+  0  Nothing is denied. Without --strict, a policy may have been unable to judge an object.
+  1  Something is denied.
+  2  The input or the cluster could not be read, or a policy gave no answer in time.
+     With --strict, also when a policy could not judge an object.`;
 const PAUSE_EVERY_MS = 200;
 
 /** What `check` and `audit` have in common. */
@@ -34,7 +41,8 @@ export function withJudging(base: Command): Command {
     .option('--against <file>', 'list only the verdicts that a change to this config would flip')
     .option('--aws', 'also run the policies that call AWS, with your credentials')
     .option('--verbose', 'also list each pass and skip')
-    .addHelpText('after', '\nExit code: 0 nothing denied, 1 denied, 2 not everything was judged.');
+    .option('--strict', 'exit 2 unless everything that should be judged was')
+    .addHelpText('after', EXIT_CODES_HELP);
 }
 
 /** The config's policies and then, with `--against`, the other's. */
@@ -63,7 +71,7 @@ export async function report(
   command: Heading['command'],
   entries: AsyncIterable<ReportEntry>,
   simulators: readonly Simulator[],
-  { output, config, against, verbose = false }: JudgingOptions,
+  { output, config, against, verbose = false, strict }: JudgingOptions,
 ): Promise<void> {
   const configs = against ? `${config} → ${against}` : config;
   const format = FORMATS[output]({
@@ -73,11 +81,15 @@ export async function report(
     verbose,
     warnings: warningsOf(simulators),
   });
-  const { tally, problems } = await writeReport(withFaults(entries), format, standardOutput);
+  const summary = await writeReport(withFaults(entries), format, standardOutput, { strict });
+  const { tally, problems } = summary;
   const told = await faultsSoFar();
   for (const problem of problems.filter(({ message }) => !told.includes(message))) {
     tell(visible(describeProblem(problem)));
   }
+  // The text report ends with this. Any other is for a program, which may look only at the code.
+  const unjudged = output !== 'text' && !strict && summary.unjudged.objects > 0;
+  if (unjudged) tell(`warning: ${describeUnjudged(summary)}; --strict would exit 2`);
   if (problems.length > 0) process.exitCode = EXIT_CODES.incomplete;
   else process.exitCode = tally.total.deny > 0 ? EXIT_CODES.denied : EXIT_CODES.clean;
 }

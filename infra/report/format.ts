@@ -1,7 +1,7 @@
 import { describeViolation } from '../../shared/policy/decision.ts';
 import type { Position, Result } from '../../shared/simulator/result.ts';
 import type { Tally } from '../../shared/simulator/tally.ts';
-import type { Problem } from '../problems.ts';
+import { describeProblem, type Problem, STANDARD_INPUT } from '../problems.ts';
 
 /** One object with its verdicts. An object from a cluster has no file. */
 export interface ReportedObject {
@@ -12,10 +12,23 @@ export interface ReportedObject {
   readonly namespace?: string;
   readonly name: string;
   readonly results: readonly Result[];
+  /** Of the policies that could not judge it, also where a comparison leaves them out of `results`. */
+  readonly unjudged?: readonly Result[];
+}
+
+/** A part of the input that no policy was shown. */
+export interface PassedOver {
+  readonly file?: string;
+  readonly line?: number;
+  readonly reason: string;
+  /** It may hold manifests, or was meant to. */
+  readonly unjudged?: boolean;
+  /** The user asked for it to be left out. */
+  readonly excluded?: boolean;
 }
 
 /** What a run yields, one at a time, so that nothing has to be kept. */
-export type ReportEntry = ReportedObject | Problem;
+export type ReportEntry = ReportedObject | Problem | PassedOver;
 
 export interface Heading {
   readonly command: 'check' | 'audit';
@@ -31,6 +44,11 @@ export interface Heading {
 export interface Summary {
   readonly tally: Tally;
   readonly problems: readonly Problem[];
+  readonly passedOver: readonly PassedOver[];
+  /** How many objects some policy could not judge, and how many parts of the input none saw. */
+  readonly unjudged: { readonly objects: number; readonly parts: number };
+  /** How many objects have no result. */
+  readonly unconcerned: number;
 }
 
 /** A format gives its text in parts, so that a report of any length needs no memory. */
@@ -64,6 +82,39 @@ export function describeVerdict({ verdict, was }: Result): string {
 /** Such as `3 objects: 1 deny, 0 warn, 0 skip, 5 pass`. */
 export function describeTotals({ objects, total }: Tally, { compares }: Heading): string {
   const counts = `${total.deny} deny, ${total.warn} warn, ${total.skip} skip, ${total.pass} pass`;
-  const subject = `${objects} ${objects === 1 ? 'object' : 'objects'}`;
+  const subject = counted(objects, 'object');
   return `${subject}${compares ? ', with verdicts that would flip to' : ''}: ${counts}`;
+}
+
+function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** Such as `2 objects and 1 part of the input could not be judged in full`. */
+export function describeUnjudged({ unjudged: { objects, parts } }: Summary): string | undefined {
+  const subjects = [
+    ...(objects > 0 ? [counted(objects, 'object')] : []),
+    ...(parts > 0 ? [`${counted(parts, 'part')} of the input`] : []),
+  ];
+  return subjects.length > 0 ? `${subjects.join(' and ')} could not be judged in full` : undefined;
+}
+
+/** What keeps the totals from being the whole story, the gravest first. */
+export function caveatOf(summary: Summary, { compares }: Heading): string | undefined {
+  const { problems, unconcerned } = summary;
+  if (problems.length > 0) return 'some input could not be judged';
+  const hasUnconcerned = unconcerned > 0 && !compares;
+  return (
+    describeUnjudged(summary) ??
+    (hasUnconcerned ? `no policy applies to ${counted(unconcerned, 'object')}` : undefined)
+  );
+}
+
+export function describePassedOver({ file, line, reason }: PassedOver): string {
+  return describeProblem({ file, line, message: `passed over: ${reason}` });
+}
+
+/** The file that a viewer can open. The lines of helm's output are not those of its template. */
+export function placeOf({ file, line, template }: ReportedObject, at = line) {
+  return file === STANDARD_INPUT && template ? { file: template, line: 1 } : { file, line: at };
 }

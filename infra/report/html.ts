@@ -6,6 +6,8 @@ import { describeProblem } from '../problems.ts';
 import { markup, visible } from './escape.ts';
 import {
   describeObject,
+  describePassedOver,
+  describeUnjudged,
   describeVerdict,
   type Format,
   type Heading,
@@ -62,7 +64,9 @@ function isShownAtFirst(verdict: string, { verbose, compares }: Heading): boolea
   return verdict !== 'pass' || verbose || compares;
 }
 
-function headerOf({ tally, problems }: Summary, heading: Heading): string {
+function headerOf(summary: Summary, heading: Heading): string {
+  const { tally, problems, passedOver } = summary;
+  const unjudged = describeUnjudged(summary);
   const functions = [...tally.byFunction].sort(
     ([, a], [, b]) => b.deny - a.deny || b.warn - a.warn,
   );
@@ -76,7 +80,10 @@ function headerOf({ tally, problems }: Summary, heading: Heading): string {
       (problem) =>
         `<p class="notice deny"><b>Not judged:</b> ${oneLine(describeProblem(problem))}</p>`,
     ),
-    ...heading.warnings.map((warning) => `<p class="notice warn">${oneLine(warning)}</p>`),
+    ...[...(unjudged ? [unjudged] : []), ...heading.warnings].map(
+      (warning) => `<p class="notice warn">${oneLine(warning)}</p>`,
+    ),
+    ...(passedOver.length > 0 ? [noticeOf(passedOver)] : []),
   ];
   const scope = heading.compares ? ' · only the verdicts that would flip' : '';
   const columns = VERDICTS.map((verdict) => `<th scope="col">${verdict}</th>`).join('');
@@ -94,6 +101,11 @@ ${functions.map(([name, counts]) => barOf(name, counts, largest)).join('\n')}
 <output></output>
 </div>
 </header>`;
+}
+
+function noticeOf(passedOver: Summary['passedOver']): string {
+  const items = passedOver.map((part) => `<li>${oneLine(describePassedOver(part))}</li>`);
+  return `<details class="notice skip"><summary>Parts of the input were passed over</summary><ul>${items.join('')}</ul></details>`;
 }
 
 function sumOf(counts: Counts): number {

@@ -7,8 +7,13 @@ export function jsonFormat(): Format {
   return {
     start: '{"results":[',
     add: (object) => items(object.results.map((result) => entryOf(object, result))),
-    end: ({ problems }) => `\n]${problems.length > 0 ? `,"problems":${json(problems)}` : ''}}\n`,
+    end: ({ problems, passedOver }) =>
+      `\n]${listIfAny('problems', problems)}${listIfAny('passedOver', passedOver)}}\n`,
   };
+}
+
+function listIfAny(key: string, list: readonly object[]): string {
+  return list.length > 0 ? `,"${key}":${json(list)}` : '';
 }
 
 /** The keys up to `violations` are always there. The others come when they have a value. */
@@ -26,6 +31,7 @@ function entryOf({ file, line, template, kind, namespace, name }: ReportedObject
     warnings,
     changes,
     reason,
+    unjudged: result.unanswered && true,
     was,
     template,
   };

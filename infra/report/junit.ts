@@ -6,6 +6,8 @@ import {
   describeVerdict,
   type Format,
   type Heading,
+  type PassedOver,
+  placeOf,
   type ReportedObject,
   remarksOf,
 } from './format.ts';
@@ -17,7 +19,12 @@ export function junitFormat({ command }: Heading): Format {
   return {
     start: `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="gatehouse ${command}">\n`,
     add: (reported) => (reported.results.length > 0 ? suiteOf(reported) : ''),
-    end: ({ problems }) => `${problems.length > 0 ? suiteOfProblems(problems) : ''}</testsuites>\n`,
+    end: ({ problems, passedOver }) =>
+      [
+        problems.length > 0 ? suiteOfProblems(problems) : '',
+        passedOver.length > 0 ? suiteOfPassedOver(passedOver) : '',
+        '</testsuites>\n',
+      ].join(''),
   };
 }
 
@@ -44,7 +51,11 @@ function caseOf(reported: ReportedObject, result: Result): string {
     pass: output,
   }[result.verdict];
   const name = result.was ? `${result.function} (${describeVerdict(result)})` : result.function;
-  return element('testcase', { classname: describeObject(reported), name, file, line }, content);
+  return element(
+    'testcase',
+    { classname: describeObject(reported), name, ...placeOf(reported) },
+    content,
+  );
 }
 
 function suiteOfProblems(problems: readonly Problem[]): string {
@@ -62,6 +73,19 @@ function suiteOfProblems(problems: readonly Problem[]): string {
     { name: 'not judged', tests: length, failures: 0, skipped: 0, errors: length },
     cases,
   );
+}
+
+function suiteOfPassedOver(parts: readonly PassedOver[]): string {
+  const name = 'passed over';
+  const cases = parts.map(({ file, line, reason }) =>
+    element(
+      'testcase',
+      { classname: name, name: file ?? reason, file, line },
+      element('skipped', { message: reason }),
+    ),
+  );
+  const { length } = parts;
+  return suite({ name, tests: length, failures: 0, skipped: length, errors: 0 }, cases);
 }
 
 function suite(attributes: Attributes, cases: readonly string[]): string {

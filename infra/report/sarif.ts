@@ -8,10 +8,13 @@ import {
   describeVerdict,
   type Format,
   type Heading,
+  placeOf,
   type ReportedObject,
   remarksOf,
   type Summary,
 } from './format.ts';
+
+type Place = Pick<ReportedObject, 'file' | 'line'>;
 
 const SCHEMA =
   'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
@@ -40,25 +43,26 @@ function alertsOf(reported: ReportedObject, result: Result) {
     message: messageOf(`${subject}: ${text}`),
     locations: [
       {
-        physicalLocation: physicalLocation(reported.file, line ?? reported.line),
+        physicalLocation: physicalLocation(placeOf(reported, line)),
         logicalLocations: [{ fullyQualifiedName: visible(object), kind: 'resource' }],
       },
     ],
   }));
 }
 
-function restOfRun({ tally, problems }: Summary, { warnings }: Heading) {
+function restOfRun({ tally, problems, passedOver }: Summary, { warnings }: Heading) {
   const rules = [...tally.byFunction.keys()].map((id) => ({
     id,
     shortDescription: { text: `The admission policy ${id}` },
   }));
   const invocation = {
     executionSuccessful: problems.length === 0,
-    toolExecutionNotifications: problems.map(({ file, line, message }) => ({
-      level: 'error',
-      message: messageOf(message),
-      locations: file ? [{ physicalLocation: physicalLocation(file, line) }] : [],
-    })),
+    toolExecutionNotifications: [
+      ...problems.map((problem) => notification('error', problem.message, problem)),
+      ...passedOver.map((part) =>
+        notification(part.unjudged ? 'warning' : 'note', `passed over: ${part.reason}`, part),
+      ),
+    ],
     toolConfigurationNotifications: warnings.map((text) => ({
       level: 'warning',
       message: messageOf(text),
@@ -67,13 +71,18 @@ function restOfRun({ tally, problems }: Summary, { warnings }: Heading) {
   return { tool: { driver: { name: 'gatehouse', rules } }, invocations: [invocation] };
 }
 
+function notification(level: string, text: string, place: Place) {
+  const locations = place.file ? [{ physicalLocation: physicalLocation(place) }] : [];
+  return { level, message: messageOf(text), locations };
+}
+
 /** Even in SARIF's plain text, `{0}` is a placeholder and `[text](target)` is a link. */
 function messageOf(text: string) {
   const literal = text.split('\n').map(visible).join('\n').replace(/[{}]/g, '$&$&');
   return { text: literal.includes('](') ? literal.replace(/[[\]\\]/g, '\\$&') : literal };
 }
 
-function physicalLocation(file: string | undefined, line: number | undefined) {
+function physicalLocation({ file, line }: Place) {
   if (!file) return undefined;
   return { artifactLocation: { uri: uriOf(file) }, region: line ? { startLine: line } : undefined };
 }

@@ -4,7 +4,9 @@ import { VERDICTS } from '../../shared/simulator/result.ts';
 import type { Tally } from '../../shared/simulator/tally.ts';
 import { visible } from './escape.ts';
 import {
+  caveatOf,
   describeObject,
+  describePassedOver,
   describeTotals,
   describeVerdict,
   type Format,
@@ -24,8 +26,10 @@ export function textFormat(heading: Heading): Format {
   const skips = new Map<string, number>();
 
   function countSkip({ function: name, reason }: Result) {
-    const key = `${name}: ${reason}`;
-    if (skips.has(key) || skips.size < MAX_SKIP_REASONS) skips.set(key, (skips.get(key) ?? 0) + 1);
+    const own = `${name}: ${reason}`;
+    const hasRoom = skips.has(own) || skips.size < MAX_SKIP_REASONS;
+    const key = hasRoom ? own : 'for other reasons, which --verbose lists';
+    skips.set(key, (skips.get(key) ?? 0) + 1);
   }
 
   return {
@@ -37,11 +41,16 @@ export function textFormat(heading: Heading): Format {
       const objections = results.filter(({ verdict }) => verdict === 'deny' || verdict === 'warn');
       return objections.map((result) => blockOf(reported, result)).join('');
     },
-    end({ tally, problems }) {
+    end(summary) {
+      const { tally, passedOver } = summary;
       const skipped = [...skips].map(([why, count]) => `skipped ${count} × ${visible(why)}`);
-      const totals = styleText('bold', describeTotals(tally, heading));
-      const caveat = problems.length > 0 ? '; some input could not be judged' : '';
-      const parts = [tableOf(tally), skipped, [totals + caveat]].filter(({ length }) => length > 0);
+      const unread = passedOver.map((part) => visible(describePassedOver(part)));
+      const totals = [
+        styleText('bold', describeTotals(tally, heading)),
+        caveatOf(summary, heading),
+      ];
+      const last = totals.filter(Boolean).join('; ');
+      const parts = [tableOf(tally), skipped, unread, [last]].filter(({ length }) => length > 0);
       return `${parts.map((lines) => lines.join('\n')).join('\n\n')}\n`;
     },
   };

@@ -1,11 +1,11 @@
 import type { Writable } from 'node:stream';
-import { Tally } from '../../shared/simulator/tally.ts';
-import { describeProblem, type Problem } from '../problems.ts';
+import { bounded } from './bounds.ts';
 import type { Format, Heading, ReportEntry, Summary } from './format.ts';
 import { htmlFormat } from './html.ts';
 import { jsonFormat } from './json.ts';
 import { junitFormat } from './junit.ts';
 import { sarifFormat } from './sarif.ts';
+import { RunningSummary } from './summary.ts';
 import { textFormat } from './text.ts';
 
 export const FORMATS = {
@@ -16,17 +16,14 @@ export const FORMATS = {
   html: htmlFormat,
 } satisfies Record<string, (heading: Heading) => Format>;
 
-/** An outage can give every object a problem of its own. */
-const MAX_PROBLEMS_WITHOUT_FILE = 100;
-
 /** Writes each entry as it comes, no faster than the reader takes it. */
 export async function writeReport(
   entries: AsyncIterable<ReportEntry>,
   format: Format,
   output: Writable,
+  { strict = false } = {},
 ): Promise<Summary> {
-  const tally = new Tally();
-  const problems = new Map<string, Problem>();
+  const running = new RunningSummary(strict);
   // Held back, so that a run that cannot start leaves no half of a document.
   let pending = format.start;
 
@@ -41,13 +38,13 @@ export async function writeReport(
 
   for await (const entry of entries) {
     if ('results' in entry) {
-      tally.add(entry.results);
-      await write(format.add(entry));
-    } else if (entry.file || problems.size < MAX_PROBLEMS_WITHOUT_FILE) {
-      problems.set(describeProblem(entry), entry);
-    }
+      const object = bounded(entry);
+      running.addObject(object);
+      await write(format.add(object));
+    } else if ('message' in entry) running.addProblem(entry);
+    else running.addPassedOver(entry);
   }
-  const summary = { tally, problems: [...problems.values()] };
+  const summary = running.summary();
   await write(format.end(summary));
   return summary;
 }

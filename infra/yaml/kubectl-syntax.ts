@@ -18,6 +18,8 @@ const OPTIONS = {
 const BATCH_TOKENS = 2_000;
 /** Only what is not an item of something can pile up. */
 const MAX_WAITING_TOKENS = 500_000;
+/** The library takes hundreds of bytes for each line of a value. No cluster stores so many. */
+const MAX_LINES_IN_A_VALUE = 2_000_000;
 
 /** The value of one document. Throws its first `YamlMistake`, and fills in `lines` as it goes. */
 export function parseDocument(text: string, lines: LineCounter, batch = BATCH_TOKENS): ReadValue {
@@ -27,7 +29,14 @@ export function parseDocument(text: string, lines: LineCounter, batch = BATCH_TO
   const tokens: CST.Token[] = [];
   let untilBatch = batch;
   for (const lexeme of new Lexer().lex(text)) {
+    const [start, linesBefore] = [parser.offset, lines.lineStarts.length];
     for (const token of parser.next(lexeme)) tokens.push(token);
+    if (lines.lineStarts.length - linesBefore > MAX_LINES_IN_A_VALUE) {
+      throw new YamlMistake(
+        'this value has over 2,000,000 lines, more than a cluster stores',
+        start,
+      );
+    }
     // The parser would find this out only at the end, seconds and gigabytes later.
     if (parser.stack.length > MAX_NESTING + 2) {
       throw new YamlMistake(`is nested over ${MAX_NESTING} deep`, parser.offset);

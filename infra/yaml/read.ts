@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
+import type { Readable } from 'node:stream';
 import {
   type Document,
   isAlias,
@@ -34,6 +35,17 @@ export function readText(file: string, maxBytes: number): string {
   } catch (error) {
     throw new InputError([{ file, message: `cannot be read: ${(error as Error).message}` }]);
   }
+}
+
+export async function readStream(input: Readable, maxBytes: number): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of input) {
+    bytes += chunk.length;
+    if (bytes > maxBytes) throw new Error(`it is larger than ${maxBytes} bytes`);
+    chunks.push(chunk);
+  }
+  return decodeText(Buffer.concat(chunks));
 }
 
 /** Every document that is not empty. '1.1' is kubectl's dialect, where `no` and `off` are booleans. */

@@ -47,7 +47,7 @@ function inExpectedVersion({ bound }: ClusterPolicy, request: AdmissionRequest):
 }
 
 async function inSelectedNamespace(
-  { namespaceLabels }: Simulator,
+  { namespaceLabels, howToGiveLabels }: Simulator,
   policy: ClusterPolicy,
   { kind, namespace }: AdmissionRequest,
 ): Promise<Match> {
@@ -61,7 +61,6 @@ async function inSelectedNamespace(
   if (onName.length === all.length) return true;
   const labels = await namespaceLabels?.(namespace);
   if (labels) return matchesSelector({ matchExpressions: all }, { ...labels, ...name });
-  return {
-    unknown: `the policy selects namespaces by label, and those of ${namespace} are unknown`,
-  };
+  const cause = `the policy selects namespaces by label, and those of ${namespace} are unknown`;
+  return { unknown: howToGiveLabels ? `${cause}; ${howToGiveLabels}` : cause };
 }

@@ -15,6 +15,8 @@ export interface Simulator {
   readonly policies: readonly ClusterPolicy[];
   /** Without it, or without an answer from it, a namespace's labels are unknown. */
   readonly namespaceLabels?: (namespace: string) => Promise<Labels | undefined>;
+  /** Ends the reason for a `skip` that is due to unknown labels. */
+  readonly howToGiveLabels?: string;
   /** Without it, a policy that reads the cluster is skipped. */
   readonly connect?: (policy: ClusterPolicy, signal: AbortSignal) => ClusterReader;
   readonly log?: Log;

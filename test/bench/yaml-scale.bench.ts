@@ -25,7 +25,7 @@ const SHAPES = {
   'a flow list of maps': (bytes) => inPod(`[${filled(bytes, '{a: 1},')}]`),
   'a map of many keys': (bytes) => inPod(numbered(bytes / 14, (at) => `\n  k${at + 1e6}: 1`)),
   'a quoted string': (bytes) => inPod(`"${filled(bytes, 'a')}"`),
-  'a block of short lines': (bytes) => inPod(`|${filled(bytes, '\n a')}`),
+  'a block of short lines': (bytes) => inPod(`|${filled(bytes, '\n  short')}`),
   'a List of Pods': (bytes) => {
     const item = toYaml([[pod('web')]]);
     return `apiVersion: v1\nkind: List\nitems:\n${filled(bytes, item)}`;

@@ -8,7 +8,7 @@ import { configFile, folderWith } from '../harness/files.ts';
 import { pod } from '../harness/objects.ts';
 import { describeWith } from '../harness/parts.ts';
 import { policies } from '../harness/policies.ts';
-import { freePort, startGatehouse } from '../harness/processes.ts';
+import { cliArguments, freePort, run, startGatehouse } from '../harness/processes.ts';
 import { webhooksSettled } from '../harness/webhooks.ts';
 
 const files = {
@@ -110,6 +110,40 @@ describeWith(['kubernetes'], '`gatehouse dev`', () => {
       expect.stringContaining('is banned'),
     ]);
     await dev.stop('SIGTERM');
+    expect(await installed()).toEqual([]);
+  });
+
+  test('with --install, removes them too when its reader goes away, and says that it failed', async () => {
+    const flags = ['--config', config, '--port', '0', '--state', state, '--install'];
+    const command = [process.execPath, ...cliArguments(), 'dev', ...flags];
+    let reading = true;
+    const piped = run('bash', [
+      '-o',
+      'pipefail',
+      '-c',
+      '"$@" | head -1',
+      'bash',
+      ...command,
+      '--kubeconfig',
+      cluster.kubeconfig,
+    ]).finally(() => {
+      reading = false;
+    });
+    // Each review is a line of the log.
+    while (reading) await refusalOf('first');
+    expect(await piped).toMatchObject({ code: 2, stdout: expect.stringMatching(/^\{.*\}\n$/) });
+    expect(await installed()).toEqual([]);
+  });
+
+  test("with --install, leaves a later run's webhooks to that run", async ({ onTestFinished }) => {
+    dev = launch('--install');
+    await dev.until(() => dev.stderr.includes('serving'));
+    const later = launch('--install', '--port', '0', '--state', folderWith());
+    onTestFinished(() => later.stop());
+    await later.until(() => later.stderr.includes('serving'));
+    await dev.stop('SIGINT');
+    await expect.poll(() => refusalOf('second')).toContain('is banned');
+    await later.stop('SIGHUP');
     expect(await installed()).toEqual([]);
   });
 

@@ -1,16 +1,21 @@
+import { InvalidArgumentError } from 'commander';
+import { isLabelValue, isQualifiedName } from '../../../shared/kubernetes/names.ts';
+import type { Labels } from '../../../shared/simulator/simulator.ts';
 import { checkSources } from '../../check/check.ts';
-import type { CreationOptions } from '../../check/creation.ts';
-import { readSources, type Sources } from '../../check/sources.ts';
+import { withEmptyPathsNamed } from '../../check/empty-paths.ts';
+import { readSources } from '../../check/sources.ts';
 import { openKubeconfig } from '../../operate/kubeconfig.ts';
 import { visible } from '../../report/escape.ts';
 import type { ReportEntry } from '../../report/format.ts';
 import { type JudgingOptions, report, simulatorsFrom, withJudging } from '../judging.ts';
-import { command, withKubeconfig } from '../options.ts';
+import { collect, command, withKubeconfig } from '../options.ts';
 import { tell } from '../terminal.ts';
 
 interface Options extends JudgingOptions {
   readonly as?: string;
   readonly asGroup?: readonly string[];
+  readonly namespaceLabels?: Labels;
+  readonly exclude?: readonly string[];
 }
 
 export const check = withKubeconfig(
@@ -18,13 +23,20 @@ export const check = withKubeconfig(
     command('check', 'Judge manifests as the webhooks would, without a cluster', [
       'check manifests/',
       'check - --output sarif < rendered.yaml > gatehouse.sarif',
+      "check manifests/ --strict --namespace-labels env=prod --exclude '*.patch.yaml'",
       'check manifests/ --against proposed.yaml',
     ]),
   ),
-  'a cluster for the policies that read one (default: skip them)',
+  'a cluster for the policies that read one; they see the input laid over it (default: skip them)',
 )
   .argument('<path...>', 'files and folders of YAML or JSON, or - for standard input')
   .option('-n, --namespace <name>', 'for objects that name none', 'default')
+  .option(
+    '--namespace-labels <k=v,...>',
+    'of namespaces that are in neither the input nor the cluster; repeatable',
+    addLabels,
+  )
+  .option('--exclude <glob>', 'files and folders to leave out; repeatable', collect)
   .option('--as <user>', 'who creates the objects (default: gatehouse)')
   .option('--as-group <group>', "one of that user's groups; repeatable", collect)
   .action(async (paths: string[], options: Options) => {
@@ -35,25 +47,32 @@ export const check = withKubeconfig(
       ...(options.as && { username: options.as }),
       groups: [...(options.asGroup ?? []), 'system:authenticated'],
     };
-    const input = await readSources(paths, process.stdin);
-    for (const folder of input.unrendered) {
-      tell(`warning: ${visible(folder)} is not checked; pipe \`helm template\` into \`check -\``);
+    const { namespace, namespaceLabels, exclude } = options;
+    const { sources, problems, passedOver } = await readSources(paths, process.stdin, exclude);
+    async function* entries(): AsyncGenerator<ReportEntry> {
+      yield* [...problems, ...passedOver];
+      yield* checkSources(sources, { simulators, cluster, user, namespace, namespaceLabels });
     }
-    const entries = entriesIn(input, { simulators, cluster, user, namespace: options.namespace });
-    await report('check', entries, simulators, options);
+    await report('check', withWarnings(withEmptyPathsNamed(entries(), paths)), simulators, options);
   });
 
-function collect(value: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, value];
+/** An empty text means a namespace without labels. */
+function addLabels(text: string, earlier: Labels = {}): Labels {
+  const pairs = text.split(',').filter((pair) => pair.trim() !== '');
+  const labels = pairs.map((pair) => {
+    const [, key = '', value = ''] = /^([^=]*)=(.*)$/.exec(pair.trim()) ?? [];
+    if (isQualifiedName(key) && isLabelValue(value)) return [key, value];
+    throw new InvalidArgumentError('It must be labels such as env=prod,team=shop.');
+  });
+  return { ...earlier, ...Object.fromEntries(labels) };
 }
 
-async function* entriesIn(input: Sources, options: CreationOptions): AsyncGenerator<ReportEntry> {
-  let isEmpty = input.problems.length === 0;
-  yield* input.problems;
-  for await (const entry of checkSources(input.sources, options)) {
-    isEmpty = false;
+/** Whole files and folders that should have been judged are named where a person will see it. */
+async function* withWarnings(entries: AsyncIterable<ReportEntry>): AsyncGenerator<ReportEntry> {
+  for await (const entry of entries) {
+    if ('reason' in entry && entry.unjudged && !entry.line) {
+      tell(visible(`warning: ${entry.file} is not checked; ${entry.reason}`));
+    }
     yield entry;
   }
-  // Otherwise a wrong path, or a renderer that failed further up the pipe, would pass.
-  if (isEmpty) yield { message: 'the input holds no manifests' };
 }

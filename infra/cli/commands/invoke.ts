@@ -1,19 +1,21 @@
 import { stringifyJson } from '../../../shared/json/codec.ts';
 import { isRecord } from '../../../shared/json/values.ts';
-import type { KubernetesObject } from '../../../shared/kubernetes/resource.ts';
+import { type KubernetesObject, kindOf } from '../../../shared/kubernetes/resource.ts';
 import { encodeAnswer } from '../../../shared/lambda/answer.ts';
 import { MAX_REVIEW_BYTES } from '../../../shared/review/request.ts';
 import { reviewOf } from '../../../shared/review/request-for.ts';
+import { cannotBeServed } from '../../../shared/simulator/kinds.ts';
 import { invocationOf } from '../../check/invocation.ts';
+import { isHelmsPreamble, itemsOf } from '../../check/manifests.ts';
 import { simulatorOf } from '../../check/simulator.ts';
 import { chooseCluster, chooseFunction, policiesOf } from '../../config/deployment.ts';
 import { lambdasOf } from '../../config/lambdas.ts';
 import { accountsThrough } from '../../local/accounts.ts';
 import { withLocalStack } from '../../local/temporary.ts';
 import { type KubeconfigOptions, openKubeconfig } from '../../operate/kubeconfig.ts';
-import { InputError } from '../../problems.ts';
+import { InputError, STANDARD_INPUT } from '../../problems.ts';
 import { readAsKubectl } from '../../yaml/kubectl.ts';
-import { readText } from '../../yaml/read.ts';
+import { readStream, readText } from '../../yaml/read.ts';
 import { unlessStopped } from '../ending.ts';
 import { type ConfigOption, command, deploymentFrom, withKubeconfig } from '../options.ts';
 import { policyWatchdog } from '../stall-guard.ts';
@@ -33,9 +35,12 @@ export const invoke = withKubeconfig(
     '<function>',
     "its name in the config, or a bundle's <bundle>-validator or <bundle>-mutator",
   )
-  .argument('<file>', 'an AdmissionReview, or a manifest to send as a CREATE; YAML or JSON')
+  .argument(
+    '<file>',
+    'an AdmissionReview, or a manifest to send as a CREATE; YAML or JSON, or - for standard input',
+  )
   .option('--cluster <name>', 'the entry of `clusters` to call as (default: the first)')
-  .action(async (name: string, file: string, options: Options) => {
+  .action(async (name: string, path: string, options: Options) => {
     const deployment = deploymentFrom(options);
     const callable = [
       ...policiesOf(deployment).map((planned) => ({ name: planned.name, policies: [planned] })),
@@ -43,7 +48,12 @@ export const invoke = withKubeconfig(
     ];
     const { policies } = chooseFunction(callable, name, 'validator or mutator');
     const cluster = chooseCluster(deployment.clusters, options.cluster, { orFirst: true });
-    const input = readObject(file);
+    const file = path === '-' ? STANDARD_INPUT : path;
+    const text =
+      path === '-'
+        ? await readStream(process.stdin, MAX_REVIEW_BYTES)
+        : readText(file, MAX_REVIEW_BYTES);
+    const input = objectIn(text, file);
     const kubeconfig =
       options.kubeconfig || options.context ? await openKubeconfig(options) : undefined;
 
@@ -76,12 +86,14 @@ export const invoke = withKubeconfig(
     print(JSON.stringify(answer, null, 2));
   });
 
-function readObject(file: string): KubernetesObject {
-  const documents = [...readAsKubectl(readText(file, MAX_REVIEW_BYTES))].map((document) => {
+function objectIn(text: string, file: string): KubernetesObject {
+  const documents = [...readAsKubectl(text)].flatMap((document) => {
     if ('message' in document) throw new InputError([{ ...document, file }]);
-    return document.value;
+    if (!isHelmsPreamble(document.value)) return itemsOf({ value: document.value, path: [] });
+    tell(`${file}: passed over helm's Pulled: and Digest: lines`);
+    return [];
   });
-  const [value] = documents;
+  const value = documents[0]?.value;
   if (documents.length !== 1) {
     throw new InputError([
       { file, message: `holds ${documents.length} documents; invoke takes one` },
@@ -91,5 +103,10 @@ function readObject(file: string): KubernetesObject {
     throw new InputError([{ file, message: 'needs an apiVersion and a kind' }]);
   }
   const { apiVersion, kind, metadata } = value;
+  // No webhook would be called, and the answer would read as an admission.
+  if (cannotBeServed(kindOf({ apiVersion, kind }))) {
+    const message = `there is no kind ${kind} in ${apiVersion}; check the spelling and case of both`;
+    throw new InputError([{ file, message }]);
+  }
   return { ...value, apiVersion, kind, metadata: isRecord(metadata) ? metadata : {} };
 }

@@ -69,6 +69,13 @@ test.each([
   ['a no-break space', `${HEAD}a:\u00a01\nb: 2`, 4, 'the line holds a no-break space'],
   ['deep brackets', `${HEAD}a: ${'['.repeat(10_000_000)}`, 4, 'nested over 512 deep'],
   ['deep lists', `${HEAD}a:\n${'- '.repeat(5_000_000)}`, 5, 'nested over 512 deep'],
+  ['a value of many lines', `${HEAD}a: |+\n${' x\n'.repeat(2_000_001)}`, 5, 'over 2,000,000 lines'],
+  [
+    'blank lines without end',
+    `${HEAD}${'\n'.repeat(2_000_000)}`,
+    expect.any(Number),
+    'blank lines in a row',
+  ],
   ['a huge document', `${HEAD}a: ${'x'.repeat(16_000_000)}`, 1, 'is over 16 MB'],
 ])('%s is named with its line, and not quoted', (_, text, line, message) => {
   const mistakes = read(text).filter((entry) => entry.message);

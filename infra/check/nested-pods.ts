@@ -1,0 +1,96 @@
+import { isRecord } from '../../shared/json/values.ts';
+import {
+  apiVersionOf,
+  isSameKind,
+  type KubernetesObject,
+  kindOf,
+} from '../../shared/kubernetes/resource.ts';
+import { templateOf } from '../../shared/pods/pod-view.ts';
+import type { ClusterPolicy } from '../../shared/policy/deployed.ts';
+import { findExemption } from '../../shared/policy/exemptions.ts';
+import { memberOf } from '../../shared/policy/field-path.ts';
+import type { AdmissionRequest } from '../../shared/review/request.ts';
+import type { Admitted } from '../../shared/simulator/admit.ts';
+import { matches } from '../../shared/simulator/match.ts';
+import { type Result, unanswered } from '../../shared/simulator/result.ts';
+import type { Simulator } from '../../shared/simulator/simulator.ts';
+
+type Path = readonly (string | number)[];
+
+/**
+ * The results, with a `skip` from each pod policy that has not seen a pod spec inside the object.
+ * In a cluster that policy would refuse the Pods later, when nobody is watching.
+ */
+export async function withUnseenPods(
+  simulator: Simulator,
+  { request, results }: Admitted,
+): Promise<Result[]> {
+  const object = request.object as KubernetesObject;
+  const podPolicies = simulator.policies.filter(({ bound }) => bound.declaration.onWorkloadKinds);
+  if (podPolicies.length === 0 || templateOf(object)) return results;
+  const seen = templateOf(object, podPolicies[0]?.bound.workloadKinds);
+  const path = findPodSpec(object, seen?.template.spec);
+  if (!path) return results;
+  const byName = new Map(results.map((result) => [result.function, result]));
+  for (const policy of podPolicies) {
+    const given = byName.get(policy.name);
+    if (given?.unanswered || !(await wouldJudge(simulator, policy, request))) continue;
+    const reason = `the containers at ${fieldOf(path)} were not judged; ${remedy(policy, request, path, Boolean(seen))}`;
+    const skip = unanswered(policy, 'not-run', reason);
+    const objects = given?.verdict === 'deny' || given?.verdict === 'warn';
+    byName.set(policy.name, { ...given, ...skip, ...(objects && given), reason });
+  }
+  return [...byName.values()];
+}
+
+/** The first thing with containers that have images, other than `except`. */
+function findPodSpec(object: KubernetesObject, except: unknown): Path | undefined {
+  function search(value: unknown, key?: string | number): Path | undefined {
+    if (typeof value !== 'object' || value === null || value === except) return undefined;
+    if (isPodSpec(value, key)) return [];
+    for (const step of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+      const rest = search(memberOf(value, String(step)), step);
+      if (rest) return [step, ...rest];
+    }
+    return undefined;
+  }
+  return search({ ...object, metadata: undefined, status: undefined });
+}
+
+/** An operator may fill in the image, but what is called a spec is then still meant for a Pod. */
+function isPodSpec(value: object, key: string | number | undefined): boolean {
+  return ['containers', 'initContainers'].some((list) => {
+    const containers = memberOf(value, list);
+    const isContainer = (item: unknown) =>
+      isRecord(item) && ('image' in item || 'securityContext' in item || key === 'spec');
+    return Array.isArray(containers) && containers.some(isContainer);
+  });
+}
+
+/** Whether the policy would get the object, if its kind were one of the `workloadKinds`. */
+async function wouldJudge(simulator: Simulator, policy: ClusterPolicy, request: AdmissionRequest) {
+  const { bound } = policy;
+  if (findExemption(bound.exemptions, request, simulator.place.cluster)) return false;
+  const plural = request.resource?.resource ?? '';
+  const target = { ...request.kind, plural, scope: '*', operations: ['CREATE'] } as const;
+  const widened = { ...policy, bound: { ...bound, targets: [target] } };
+  return (await matches(simulator, widened, request).catch(() => true)) !== false;
+}
+
+function fieldOf(path: Path): string {
+  const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`));
+  return steps.join('').slice(1) || 'the top';
+}
+
+function remedy(policy: ClusterPolicy, request: AdmissionRequest, path: Path, hasOther: boolean) {
+  const { kind, resource } = request;
+  const template = fieldOf(path.slice(0, -1));
+  const canBeNamed = path.length > 1 && path.at(-1) === 'spec' && /^[\w.-]+$/.test(template);
+  if (hasOther || !canBeNamed)
+    return 'workloadKinds cannot reach them, so check a Pod that is made from them';
+  if (policy.bound.workloadKinds.some((entry) => isSameKind(kindOf(entry), kind))) {
+    return `in workloadKinds, set the template of ${kind.kind} to ${template}`;
+  }
+  const plural = resource?.resource ?? '<its plural>';
+  return `add { apiVersion: ${apiVersionOf(kind)}, kind: ${kind.kind}, plural: ${plural}, template: ${template} } to workloadKinds`;
+}

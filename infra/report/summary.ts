@@ -1,0 +1,62 @@
+import { Tally } from '../../shared/simulator/tally.ts';
+import type { Problem } from '../problems.ts';
+import { BoundedList, clipped } from './bounds.ts';
+import { describeObject, type PassedOver, type ReportedObject, type Summary } from './format.ts';
+
+const MAX_IN_FILES = 1000;
+/** An outage can give every object a problem of its own, which must not crowd out the files'. */
+const MAX_WITHOUT_FILE = 100;
+
+/** What a report ends with. Its size does not grow with the input's. */
+export class RunningSummary {
+  readonly #strict: boolean;
+  readonly #tally = new Tally();
+  readonly #inFiles = new BoundedList<Problem>(MAX_IN_FILES);
+  readonly #withoutFile = new BoundedList<Problem>(MAX_WITHOUT_FILE);
+  readonly #passedOver = new BoundedList<PassedOver>(MAX_IN_FILES);
+  readonly #unjudged = { objects: 0, parts: 0 };
+  #unconcerned = 0;
+
+  /** With `strict`, whatever could not be judged is a problem. */
+  constructor(strict: boolean) {
+    this.#strict = strict;
+  }
+
+  addObject(object: ReportedObject): void {
+    const { file, line, results, unjudged = [] } = object;
+    this.#tally.add(results);
+    if (results.length === 0) this.#unconcerned++;
+    if (unjudged.length > 0) this.#unjudged.objects++;
+    if (!this.#strict) return;
+    for (const { function: name, reason, violations } of unjudged) {
+      const cause = reason ?? violations[0]?.message;
+      const message = `${name} could not judge ${describeObject(object)}: ${cause}`;
+      this.addProblem({ file, line, message });
+    }
+  }
+
+  addProblem(problem: Problem): void {
+    const list = problem.file ? this.#inFiles : this.#withoutFile;
+    list.add({ ...problem, message: clipped(problem.message) });
+  }
+
+  addPassedOver(part: PassedOver): void {
+    const { file, line, reason, unjudged } = part;
+    this.#passedOver.add({ ...part, reason: clipped(reason) });
+    if (unjudged) this.#unjudged.parts++;
+    if (unjudged && this.#strict) this.addProblem({ file, line, message: `not judged: ${reason}` });
+  }
+
+  summary(): Summary {
+    return {
+      tally: this.#tally,
+      problems: [
+        ...this.#inFiles.entries((count) => ({ message: `and ${count} more problems in files` })),
+        ...this.#withoutFile.entries((count) => ({ message: `and ${count} more problems` })),
+      ],
+      passedOver: this.#passedOver.entries((count) => ({ reason: `and ${count} more` })),
+      unjudged: this.#unjudged,
+      unconcerned: this.#unconcerned,
+    };
+  }
+}
