@@ -34,7 +34,12 @@ export default defineValidator({
 
     const { watches, mistakes } = watchesOf(config.spec, context.params);
     if (mistakes.length === 0) {
-      return admitChange(context, { ...(await loadHaproxy(config.spec, context)), watches });
+      const haproxy = await loadHaproxy(config.spec, context);
+      return admitChange(context, {
+        ...haproxy,
+        watches,
+        revision: config.metadata.resourceVersion,
+      });
     }
     const excused = letsObjectGo(changeOf(context));
     for (const mistake of mistakes) {

@@ -99,7 +99,10 @@ export async function deleteStoredAccounts(
   cluster: string,
   removed: readonly KubernetesObject[],
 ): Promise<void> {
-  const accounts = removed.filter(({ kind }) => kind === ServiceAccount.kind);
+  // Elsewhere, it is a tenant's account that bears our label, and perhaps a live function's name.
+  const isOurs = ({ metadata }: KubernetesObject) =>
+    metadata.namespace === accountNamespace(deployment);
+  const accounts = removed.filter(({ kind }) => kind === ServiceAccount.kind).filter(isOurs);
   await Promise.all(
     accounts.map(async ({ metadata }) => {
       const name = accountSecretName({ deployment, function: metadata.name ?? '', cluster });

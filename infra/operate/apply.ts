@@ -109,6 +109,9 @@ export async function prunePrerequisites(
     const owned = await client.list(resource, {
       labelSelector: ownerSelector(deployment),
       metadataOnly: true,
+      withoutManagedFields: true,
+      // A tenant can copy our label, onto a name that no URL could carry or no terminal show.
+      where: ({ metadata }) => /^\P{C}{1,253}$/u.test(metadata.name ?? ''),
     });
     for (const object of owned.filter((found) => !keep.has(identityOf(found)))) {
       await client.delete(resource, object.metadata);

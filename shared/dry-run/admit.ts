@@ -1,9 +1,11 @@
+import { jsonEqual } from '../json/values.ts';
 import type { KubernetesObject } from '../kubernetes/resource.ts';
 import type { ValidateContext } from '../policy/context.ts';
 import { type Program, sameFiles } from './model/program.ts';
 import { describeObject, isSameObject, type Stores } from './model/store.ts';
 import { type Change, changeOf, letsObjectGo, overlay, watchesOn } from './overlay.ts';
 import { describeObjects, findRejected, without } from './rejected.ts';
+import { type Share, sharingIn } from './shared-work.ts';
 import { runTrial, type Trial } from './trial.ts';
 import { readSelection, readStores, type Watches } from './watch.ts';
 
@@ -12,12 +14,18 @@ type Context = ValidateContext<KubernetesObject, unknown>;
 /** A program, and the objects that its configuration is made from. */
 export interface DryRun extends Program {
   readonly watches: Watches;
+  /**
+   * Any text that changes when the program or the watches do. With it, `audit` renders the cluster
+   * once, and not once for each object.
+   */
+  readonly revision?: string;
 }
 
 interface States {
   readonly change: Change;
   readonly base: Stores;
   readonly proposed: Stores;
+  readonly share: Share;
 }
 
 /** `trial` decides, unless the change is `excused`. `note` becomes a warning. */
@@ -36,19 +44,22 @@ export async function admitChange(context: Context, dryRun: DryRun): Promise<voi
   const { watches } = dryRun;
   const start = performance.now();
   const change = changeOf(context);
-  const selects = await readSelection(cluster, watches);
+  const share = await sharingIn(cluster, dryRun.revision);
+  const selects = await share('selection', () => readSelection(cluster, watches));
   const concerned = watchesOn(watches, change.subject).some(([, watch]) =>
     [change.before, change.after].some((object) => object && selects(watch)(object)),
   );
   if (!concerned) return context.skip('no store selects the object');
-  const base = await readStores(cluster, watches, selects);
+  const base = await share('stores', () => readStores(cluster, watches, selects));
   const read = performance.now();
-  const proposed = overlay(base, change, { watches, selects });
+  const isStored = cluster.once && (await changesNothing(change, base, share));
+  const proposed = isStored ? base : overlay(base, change, { watches, selects });
   const timings = { readMs: read - start, overlayMs: performance.now() - read };
-  const first = await runTrial(dryRun, proposed, context);
+  const attempt = () => runTrial(dryRun, proposed, context);
+  const first = await (isStored ? share('trial', attempt) : attempt());
   const { trial, excused, note }: Outcome = first.loads
     ? { trial: first }
-    : await weighAgainstBase(dryRun, { change, base, proposed }, first, context);
+    : await weighAgainstBase(dryRun, { change, base, proposed, share }, first, context);
 
   if (!excused) for (const problem of trial.problems()) deny('', problem);
   if (note) warn(note);
@@ -61,19 +72,32 @@ export function requireName({ name, deny }: Context): boolean {
   return Boolean(name);
 }
 
+/** An audit presents each stored object as a new one. */
+async function changesNothing({ after }: Change, base: Stores, share: Share): Promise<boolean> {
+  if (!after?.metadata.uid) return false;
+  const byUid = await share('uids', async () => {
+    const stored = Object.values(base).flatMap(({ objects }) => objects);
+    return new Map(stored.map((object) => [object.metadata.uid, object]));
+  });
+  return jsonEqual(byUid.get(after.metadata.uid), after);
+}
+
 /** The proposed state fails. Is that this change's doing? */
 async function weighAgainstBase(
   program: Program,
-  { change, base, proposed }: States,
+  { change, base, proposed, share }: States,
   trial: Trial,
   context: Context,
 ): Promise<Outcome> {
-  const before = await runTrial(program, base, context);
+  const before = await share('trial', () => runTrial(program, base, context));
   if (before.loads) return { trial };
   if (trial.files && before.files && sameFiles(trial.files, before.files)) {
     return { trial, excused: true, note: `${BROKEN}, and this change leaves it as it is` };
   }
-  const rejected = await findRejected(program, base, context, [change.subject.kind]);
+  const { kind } = change.subject;
+  const rejected = await share(`rejected ${kind}`, () =>
+    findRejected(program, base, context, [kind]),
+  );
   const others = rejected.filter((object) => !isSameObject(object, change.subject));
   if (others.length === 0) {
     // The fault is in the templates or in this object. Either way its namespace must be able to go.
@@ -82,8 +106,10 @@ async function weighAgainstBase(
   }
   context.log(BROKEN, { rejected: others.map(describeObject) });
   const culprits = describeFor(change.subject, others);
+  const attempt = () => runTrial(program, without(proposed, others), context);
+  const isCommon = proposed === base && others.length === rejected.length;
   return {
-    trial: await runTrial(program, without(proposed, others), context),
+    trial: await (isCommon ? share(`repaired ${kind}`, attempt) : attempt()),
     excused: others.length < rejected.length && letsObjectGo(change),
     note: `${BROKEN} because of ${culprits}, which this check left out`,
   };

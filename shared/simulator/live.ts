@@ -21,7 +21,7 @@ export interface LiveSimulator extends Simulator {
 export function readingCluster(
   simulator: Simulator,
   transport: Transport,
-  signal = new AbortController().signal,
+  signal: AbortSignal = new AbortController().signal,
 ): LiveSimulator {
   const direct = sparingTheSilent(transport, signal);
   const reads = remembering(direct);

@@ -73,10 +73,22 @@ function storedAs(
   } catch (error) {
     const withheld = `the object cannot be judged: ${describeError(error)}`;
     return {
-      request: requestFor(object, options),
+      request: requestFor(topOf(object, SHALLOW) as KubernetesObject, options),
       judgesAmong: (policies) => policies.filter(isTurnOf).map((one) => ({ ...one, withheld })),
     };
   }
+}
+
+/** Enough for selectors and match conditions to tell which policies an object concerns. */
+const SHALLOW = 32;
+
+function topOf(value: unknown, levels: number): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (levels === 0) return null;
+  if (Array.isArray(value)) return value.map((item) => topOf(item, levels - 1));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, member]) => [key, topOf(member, levels - 1)]),
+  );
 }
 
 function versionFor(policy: ClusterPolicy, versions: readonly Resource[]): Resource | undefined {

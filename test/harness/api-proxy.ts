@@ -27,6 +27,7 @@ export async function startApiProxy(cluster) {
       answer.on('data', (chunk) => {
         call.bytes += chunk.length;
       });
+      outgoing.on('close', () => answer.destroy());
       answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
     })
       .on('error', () => outgoing.destroy())

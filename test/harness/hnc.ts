@@ -146,7 +146,7 @@ export function useHnc({ controllers, params } = {}) {
   });
 }
 
-function defineWidgets({ client }) {
+export function defineWidgets({ client }) {
   const { group, kind, plural, scope } = Widget;
   const openAPIV3Schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
   const versions = [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema } }];

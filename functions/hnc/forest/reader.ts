@@ -26,6 +26,17 @@ export const forestAccess: Permission[] = [
   SubnamespaceAnchor,
 ].map((resource) => ({ resource, verbs: ['get', 'list'] }));
 
+/** Without its CRD a kind has no objects, and that must not stop writes to other kinds. */
+function listIn(cluster: ClusterReader): ClusterReader['list'] {
+  return (resource, options) =>
+    cluster.list(resource, { ...options, withoutManagedFields: true }).catch((error: unknown) => {
+      if (resource.group && isClusterError(error, 404)) return [];
+      throw error;
+    });
+}
+
+const readAll = (cluster: ClusterReader) => readSnapshot({ list: listIn(cluster) });
+
 /**
  * Reads the part of the hierarchy that one review needs, each object once. It goes by what users
  * write, never by the labels and status that the reconciler derives from that.
@@ -83,23 +94,16 @@ export class ForestReader {
   }
 
   readEverything(): Promise<void> {
-    this.#everything ??= readSnapshot({ list: this.#list }).then((snapshot) => {
-      for (const node of nodesOf(snapshot).filter(({ name }) => this.scope.manages(name))) {
-        this.#nodes.set(node.name, node);
-        this.#reads.set(node.name, Promise.resolve(node));
-      }
-    });
+    this.#everything ??= (this.cluster.once?.(readAll) ?? readAll(this.cluster)).then(
+      (snapshot) => {
+        for (const node of nodesOf(snapshot).filter(({ name }) => this.scope.manages(name))) {
+          this.#nodes.set(node.name, node);
+          this.#reads.set(node.name, Promise.resolve(node));
+        }
+      },
+    );
     return this.#everything;
   }
-
-  /** Without its CRD a kind has no objects, and that must not stop writes to other kinds. */
-  readonly #list: ClusterReader['list'] = (resource, options) =>
-    this.cluster
-      .list(resource, { ...options, withoutManagedFields: true })
-      .catch((error: unknown) => {
-        if (resource.group && isClusterError(error, 404)) return [];
-        throw error;
-      });
 
   #parentOf(node: Node): string | undefined {
     return new Forest(this.scope, [node]).parentOf(node.name);
@@ -132,12 +136,15 @@ export class ForestReader {
   ): Promise<string[] | undefined> {
     const byParent = async (parent: string) => {
       const fieldSelector = `spec.parent=${parent}`;
-      const found = await this.#list(HierarchyConfiguration, { fieldSelector, cached });
+      const found = await listIn(this.cluster)(HierarchyConfiguration, { fieldSelector, cached });
       for (const one of found) this.#listed.set(one.metadata.namespace ?? '', one);
       return found.map(({ metadata }) => metadata.namespace ?? '');
     };
     const byAnchor = async (namespace: string) => {
-      const found = await this.#list(SubnamespaceAnchor, { namespace, metadataOnly: true });
+      const found = await listIn(this.cluster)(SubnamespaceAnchor, {
+        namespace,
+        metadataOnly: true,
+      });
       return found.map(({ metadata }) => metadata.name ?? '');
     };
     try {

@@ -56,8 +56,9 @@ test.each([
   [{ name: 'team-ops' }, undefined],
 ])('with a pattern and an exclusion, %o is labelled %s', async (metadata, value) => {
   const params = { includedNamespacePattern: 'team-.+|lab', excludedNamespaces: ['team-ops'] };
-  const { object } = await testPolicy(labels, { params }).create({ metadata });
+  const { object, reason } = await testPolicy(labels, { params }).create({ metadata });
   expect(object.metadata.labels?.['hnc.x-k8s.io/included-namespace']).toBe(value);
+  expect(reason).toBe(value ? undefined : 'the namespace is excluded from hierarchies');
 });
 
 test('what `install` owns is known by the label that it sets', () => {

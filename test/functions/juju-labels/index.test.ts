@@ -28,7 +28,10 @@ test("a namespace that is another model's gives a warning, and no patch", async 
 
 test('the update that opts out is left alone', async () => {
   const optedOut = configMap({ 'model.juju.is/disable-webhook': 'true' });
-  expect((await inNamespace(undefined).update(configMap(), optedOut, { user })).patch).toEqual([]);
+  expect(await inNamespace(undefined).update(configMap(), optedOut, { user })).toMatchObject({
+    patch: [],
+    reason: 'it has the label model.juju.is/disable-webhook',
+  });
 });
 
 test.each([

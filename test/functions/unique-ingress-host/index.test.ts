@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import uniqueIngressHost from '../../../functions/unique-ingress-host/index.ts';
 import { Unavailable } from '../../../shared/index.ts';
@@ -58,4 +59,59 @@ test('a list that breaks off is a failure, not a free host', async () => {
     allowed: false,
     failure: { code: 503 },
   });
+});
+
+const among = (others, params) =>
+  testPolicy(uniqueIngressHost, {
+    params,
+    cluster: {
+      async *pages() {
+        yield others;
+      },
+    },
+  });
+
+function holding({ namespace, name, ingressClassName, terminating }) {
+  const { metadata, spec } = ingress(namespace, name, 'shop.example');
+  const deletionTimestamp = terminating ? '2030-01-01T00:00:00Z' : undefined;
+  return { metadata: { ...metadata, deletionTimestamp }, spec: { ...spec, ingressClassName } };
+}
+
+test('a host on an Ingress that is being deleted is free, with a warning', async () => {
+  const going = [holding({ namespace: 'old', name: 'shop', terminating: true })];
+  expect(await among(going).create(shop)).toMatchObject({
+    allowed: true,
+    warnings: [
+      'spec.rules[0].host: "shop.example" may still be served for an Ingress in another namespace, which is being deleted',
+    ],
+  });
+});
+
+test('however many share a host, the verdict is that of comparing with each', async () => {
+  const place = {
+    namespace: fc.constantFrom('a', 'b'),
+    name: fc.constantFrom('x', 'y', 'z'),
+    ingressClassName: fc.constantFrom(undefined, 'public', 'internal'),
+  };
+  const stored = fc.uniqueArray(fc.record({ ...place, terminating: fc.boolean() }), {
+    selector: ({ namespace, name }) => namespace + name,
+  });
+  const flags = ['allowSameNamespace', 'perIngressClass', 'holdWhileTerminating'];
+  const settings = fc.record(Object.fromEntries(flags.map((flag) => [flag, fc.boolean()])));
+  const property = fc.asyncProperty(
+    stored,
+    fc.record(place),
+    settings,
+    async (all, own, params) => {
+      const classes = (other) => new Set([own, other].flatMap((one) => one.ingressClassName ?? []));
+      const rivals = all
+        .filter((one) => one.namespace !== own.namespace || !params.allowSameNamespace)
+        .filter((one) => one.namespace !== own.namespace || one.name !== own.name)
+        .filter((one) => !one.terminating || params.holdWhileTerminating)
+        .filter((one) => !params.perIngressClass || classes(one).size < 2);
+      const { allowed } = await among(all.map(holding), { ...params }).create(holding(own));
+      expect(allowed).toBe(rivals.length === 0);
+    },
+  );
+  await fc.assert(property, { numRuns: 300 });
 });

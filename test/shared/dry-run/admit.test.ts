@@ -1,6 +1,10 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { accessFor, admitChange, compileTemplates } from '../../../shared/dry-run/index.ts';
 import { ConfigMap, defineValidator } from '../../../shared/index.ts';
+import { bindPolicy } from '../../../shared/policy/bind.ts';
+import { admit } from '../../../shared/simulator/admit.ts';
+import { readingCluster } from '../../../shared/simulator/live.ts';
+import { simulatedRequest } from '../../../shared/simulator/request.ts';
 import { testPolicy } from '../../../shared/testing/index.ts';
 import { clusterOf } from '../../harness/haproxy.ts';
 import { namespace } from '../../harness/objects.ts';
@@ -134,3 +138,38 @@ describe('over a broken base', () => {
     expect((await policy.delete(many[0])).allowed).toBe(true);
   });
 });
+
+test.each([
+  ['loads', 'fine', 1],
+  ['has an object that fails it', 'fail', 20],
+])(
+  'an audit of a cluster that %s shares its renderings, and no verdict changes',
+  async (_, word, most) => {
+    const words = [word, ...Array.from({ length: 39 }, (_, at) => `word${at}`)];
+    const items = words.map((one) => entry(one, one, { uid: one }, one === 'word7' ? 1 : 0));
+    const edited = { ...items[1], data: { word: 'bad', warnings: 0 } };
+    const body = JSON.stringify({ items, metadata: {} });
+    async function audit(revision) {
+      const watches = { words: { resource: ConfigMap } };
+      const render = vi.fn(compileTemplates({ files: { words: { template: WORDS } } }));
+      const policy = defineValidator({
+        on: [ConfigMap],
+        access: accessFor(watches),
+        validate: (context) => admitChange(context, { watches, render, check, revision }),
+      });
+      const policies = [{ name: 'words', bound: bindPolicy(policy), filter: {}, mode: 'enforce' }];
+      const live = readingCluster({ place: {}, policies }, async () => ({ status: 200, body }));
+      const results = [];
+      for (const object of [...items, edited]) {
+        const request = simulatedRequest(object, { resources: [ConfigMap] });
+        results.push(...(await live.afterSharedReads(() => admit(live, request))).results);
+      }
+      return { results, renderings: render.mock.calls.length };
+    }
+    const [apart, shared] = [await audit(undefined), await audit('1')];
+    expect(shared.results).toEqual(apart.results);
+    expect(shared.results.at(-1).verdict).toBe('deny');
+    expect(apart.renderings).toBeGreaterThan(items.length);
+    expect(shared.renderings).toBeLessThanOrEqual(most + 1);
+  },
+);

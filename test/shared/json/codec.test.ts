@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseJson, stringifyJson } from '../../../shared/json/codec.ts';
+import { parseAtAnyDepth, parseJson, stringifyJson } from '../../../shared/json/codec.ts';
 import { MAX_NESTING } from '../../../shared/json/values.ts';
 
 test('keeps every digit of an integer, and leaves other numbers as numbers', () => {
@@ -43,4 +43,20 @@ test('nesting is accepted up to the limit', () => {
 
 test('an error never quotes the text', () => {
   expect(() => parseJson('{"password": hunter2}')).toThrow(/^it is not valid JSON$/);
+});
+
+const nestedIn = (depth, core) => `${'{"a":'.repeat(depth)}${core}${'}'.repeat(depth)}`;
+
+test('a managedFields that is too deep is left out, and nothing else is', () => {
+  const object = (fields) =>
+    `{"metadata":{"name":"a","managedFields":[${fields}]},"n":${2n ** 60n}}`;
+  expect(parseJson(object(nestedIn(9995, 1)))).toEqual({ metadata: { name: 'a' }, n: 2n ** 60n });
+  expect(parseJson(object(nestedIn(1, 1))).metadata.managedFields).toEqual([{ a: 1 }]);
+  expect(() => parseJson(`{"spec":{"managedFields":${nestedIn(600, 1)}}}`)).toThrow('nested');
+});
+
+test('what a cluster holds is read whole at any depth, with every digit', () => {
+  let value = parseAtAnyDepth(nestedIn(10_000, '["\\"9223372036854775807",9223372036854775807]'));
+  for (let depth = 0; depth < 10_000; depth++) value = value.a;
+  expect(value).toEqual(['"9223372036854775807', 9223372036854775807n]);
 });
