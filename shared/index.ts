@@ -42,8 +42,10 @@ export {
   podIn,
   podOf,
 } from './pods/pod-view.ts';
+export type { Change } from './policy/change.ts';
 export type { JobContext, Log, MutateContext, ValidateContext } from './policy/context.ts';
 export type { Decision, Verdict, Violation } from './policy/decision.ts';
+export type { WakeRule } from './policy/declaration.ts';
 export {
   defineJob,
   defineMutator,

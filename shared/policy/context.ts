@@ -4,6 +4,7 @@ import type { KubernetesObject, WorkloadKind } from '../kubernetes/resource.ts';
 import type { Place } from '../naming/place.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import type { StatusCode } from '../review/status.ts';
+import type { Change } from './change.ts';
 import type { ClusterPolicy } from './deployed.ts';
 import type { Watchdog } from './watchdog.ts';
 
@@ -50,6 +51,11 @@ export interface ValidateContext<T, Params> extends MutateContext<T, Params> {
 /** What a job is given, for one pass over one cluster. */
 export interface JobContext<Params> extends RunContext<Params> {
   readonly cluster: ClusterWriter;
+  /**
+   * The writes that woke the job, without repeats. Each was given time to be stored, and may have
+   * been denied after all. Undefined when the pass must look at everything.
+   */
+  readonly changes?: readonly Change[];
   /**
    * Whether the config exempts an object, by its namespace or an exemption. A Namespace lives in
    * itself. Nothing holds a job back from such an object, so ask before you write to it.

@@ -2,6 +2,7 @@ import type { MatchCondition } from 'kubernetes-types/admissionregistration/v1.j
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import type { Permission } from '../cluster/permissions.ts';
 import type { KubernetesObject, Operation, Resource } from '../kubernetes/resource.ts';
+import type { Change } from './change.ts';
 import type { Exemption } from './exemptions.ts';
 
 export type FailurePolicy = 'Fail' | 'Ignore';
@@ -74,8 +75,21 @@ export interface PolicyDeclaration extends Needs, Interception {
   readonly reinvocationPolicy?: 'Never' | 'IfNeeded';
 }
 
+/** Writes that wake a job. They are chosen as a validator's requests are. */
+export interface WakeRule
+  extends Pick<
+    Interception,
+    'namespaceSelector' | 'objectSelector' | 'matchConditions' | 'includeExemptNamespaces'
+  > {
+  readonly on: readonly Resource[];
+  /** @default CREATE, UPDATE and DELETE */
+  readonly operations?: readonly Change['operation'][];
+}
+
 export interface JobDeclaration extends Needs {
   readonly everyMinutes: number;
+  /** A write that matches any of these starts a pass for its cluster, ahead of the schedule. */
+  readonly wakeOn?: readonly WakeRule[];
   /** For one pass. @default nine tenths of the interval, and at most Lambda's 900 */
   readonly timeoutSeconds?: number;
 }
