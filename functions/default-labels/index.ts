@@ -33,6 +33,8 @@ export default defineMutator({
     .check(z.meta({ examples: [{ labels: { team: 'platform' } }] })),
   access: ({ readOwners }) =>
     readOwners ? POD_OWNERS.map((resource) => ({ resource, verbs: ['get'] })) : [],
+  ignoresFinalizers: true,
+  namesObjectInWarnings: true,
   async mutate(context) {
     const { object, params, warn } = context;
     const { metadata } = object;

@@ -40,6 +40,8 @@ export default defineValidator({
   deadlineShare: 0.8,
   access: listAccess,
   ...needs,
+  ignoresFinalizers: true,
+  namesObjectInWarnings: true,
   async validate(context) {
     const { object, oldObject, namespace, name, cluster, deny } = context;
     if (namespace !== context.params.namespace || name !== context.params.name) {

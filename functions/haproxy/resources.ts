@@ -19,6 +19,8 @@ export default defineValidator({
   deadlineShare: 0.8,
   access: (given) => [configAccess(given), ...listAccess(given)],
   ...needs,
+  ignoresFinalizers: true,
+  namesObjectInWarnings: true,
   async validate(context) {
     if (!requireName(context)) return;
     const { namespace, name } = context.params;

@@ -12,6 +12,7 @@ export default defineMutator({
   reinvocationPolicy: 'IfNeeded',
   params: sidecarParams,
   bounded: true,
+  namesObjectInWarnings: true,
   mutate({ object, params, warn, skip }) {
     const pod = podOf(object);
     if (!pod) return skip('it has no pod spec');

@@ -38,6 +38,7 @@ export default defineMutator({
     },
   ],
   access: accessFor,
+  ignoresFinalizers: true,
   async mutate({ object: { metadata }, request: { userInfo }, params: model, cluster, skip }) {
     const prefix = accountPrefix(model);
     if (!userInfo.uid || !userInfo.username.startsWith(prefix)) {

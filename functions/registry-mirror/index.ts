@@ -50,6 +50,8 @@ export default defineMutator({
     })
     .check(z.meta({ examples: [{ mirrors: { 'docker.io': 'mirror.example.com/hub' } }] })),
   bounded: true,
+  ignoresFinalizers: true,
+  namesObjectInWarnings: true,
   mutate({ object, oldObject, params, warn, skip }) {
     const pod = podOf(object);
     if (!pod) return skip('it has no pod spec');

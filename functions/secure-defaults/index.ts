@@ -7,6 +7,7 @@ const filling = definePodMutator({
     'Fills in what the restricted Pod Security Standard needs, and overrides nothing that is set.',
   reinvocationPolicy: 'IfNeeded',
   bounded: true,
+  namesObjectInWarnings: true,
   mutate({ pod, object, request, warn }) {
     const podIsFrozen = Boolean(request.subResource);
     for (const setting of SETTINGS) {

@@ -33,6 +33,8 @@ export default defineValidator({
   on: [Ingress],
   access: [{ resource: Ingress, verbs: ['list'] }],
   params,
+  ignoresFinalizers: true,
+  namesObjectInWarnings: true,
   async validate(context) {
     const { object, oldObject, name, namespace, params, cluster, skip, log } = context;
     // Only an audit presents a stored Ingress as a new one.

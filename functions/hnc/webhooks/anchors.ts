@@ -17,6 +17,7 @@ export const anchors = defineValidator({
   matchConditions: notBypassed,
   prerequisites: crds,
   access: forestAccess,
+  ignoresFinalizers: true,
   validate: unlessBypassed<Anchor>(async (review) => {
     const { object, oldObject, name, request, deny } = review;
     if (request.operation === 'DELETE') return judgeDeletion(review);

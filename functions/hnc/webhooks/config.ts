@@ -24,6 +24,7 @@ export const config = defineValidator({
   matchConditions: notBypassed,
   prerequisites: crds,
   access: (params) => [...forestAccess, ...sourceAccess(params)],
+  ignoresFinalizers: true,
   validate: unlessBypassed<Config>(async (review) => {
     const { object, oldObject, name, request, params, cluster, deny } = review;
     if (request.operation === 'DELETE') {

@@ -18,6 +18,7 @@ export const hierarchy = defineValidator({
   matchConditions: notBypassed,
   prerequisites: crds,
   access: moveAccess,
+  ignoresFinalizers: true,
   validate: unlessBypassed<Hierarchy>(async (review) => {
     const { object, namespace: name = '', scope, reader, deny } = review;
     if (denyMalformed(review, hierarchySpec)) return;

@@ -11,6 +11,7 @@ export const labels = defineMutator({
   failurePolicy: 'Ignore',
   namespaceSelector: outsideExcluded,
   objectSelector: { matchExpressions: [{ key: INCLUDED_LABEL, operator: 'DoesNotExist' }] },
+  ignoresFinalizers: true,
   mutate({ object: { metadata }, params, place, skip }) {
     // The API server appends five characters to `generateName` only after the mutators have run.
     const name = metadata.name || `${metadata.generateName ?? ''}xxxxx`;

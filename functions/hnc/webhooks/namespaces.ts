@@ -23,6 +23,7 @@ export const namespaces = defineValidator({
   operations: ['CREATE', 'UPDATE', 'DELETE'],
   matchConditions: concernsNamespace,
   access: moveAccess,
+  ignoresFinalizers: true,
   validate: unlessBypassed<KubernetesObject>(async (review) => {
     const { name, request, scope } = review;
     if (request.operation === 'DELETE') return judgeDeletion(review);

@@ -29,6 +29,7 @@ export const objects = defineValidator({
   namespaceSelector: outsideExcluded,
   matchConditions: concernsObject,
   access: (params) => [...forestAccess, ...sourceAccess(params)],
+  ignoresFinalizers: true,
   validate: unlessBypassed<UnknownObject>(async (review) => {
     const { object, oldObject, name, namespace = '', request, params, scope, cluster } = review;
     const kind = kindsOf(params).find(
