@@ -1,7 +1,8 @@
 export { ClusterError, isClusterError } from './cluster/api.ts';
-export type { ClusterReader, ClusterWriter, ListOptions, ObjectName } from './cluster/client.ts';
+export type { ClusterReader, ClusterWriter, ObjectName } from './cluster/client.ts';
 export type { DiscoveredResource } from './cluster/discovery.ts';
 export { isOwnFunction } from './cluster/identity.ts';
+export type { ListOptions } from './cluster/paging.ts';
 export { accessReviews, type Permission } from './cluster/permissions.ts';
 export { Unavailable } from './errors/unavailable.ts';
 export { copyJson, jsonEqual, ownValue } from './json/values.ts';

@@ -18,7 +18,7 @@ function listIfAny(key: string, list: readonly object[]): string {
 
 /** The keys up to `violations` are always there. The others come when they have a value. */
 function entryOf({ file, line, template, kind, namespace, name }: ReportedObject, result: Result) {
-  const { verdict, violations, warnings, changes, reason, was } = result;
+  const { verdict, violations, warnings, changes, help, reason, was } = result;
   return {
     file: file ?? null,
     line: violations[0]?.line ?? line ?? null,
@@ -30,6 +30,7 @@ function entryOf({ file, line, template, kind, namespace, name }: ReportedObject
     violations: violations.map(({ field, message }) => ({ field, message })),
     warnings,
     changes,
+    help,
     reason,
     unjudged: result.unanswered && true,
     was,

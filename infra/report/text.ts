@@ -62,7 +62,9 @@ function blockOf(reported: ReportedObject, result: Result): string {
   const object = styleText('bold', visible(describeObject(reported)));
   const changes = (result.changes ?? []).map((change) => ({ text: `changes it: ${change}` }));
   const lines = [...remarksOf(result), ...changes].flatMap((remark) => linesOf(remark, reported));
-  return `${[`${verdict}  ${result.function}  ${object}${origin}`, ...lines].join('\n')}\n\n`;
+  const help = result.help?.split('\n').map((line) => `  ${visible(line)}`) ?? [];
+  const heading = `${verdict}  ${result.function}  ${object}${origin}`;
+  return `${[heading, ...lines, ...help].join('\n')}\n\n`;
 }
 
 /** Every line starts with text of our own, so that a message cannot pose as another result. */

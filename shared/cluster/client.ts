@@ -27,8 +27,6 @@ export interface ObjectName {
   readonly namespace?: string;
 }
 
-export type { ListOptions };
-
 /** Reads are live unless `cached`, and fail with `Unavailable` if there is no usable answer. */
 export interface ClusterReader {
   /** `undefined` if there is no such object. */

@@ -21,6 +21,8 @@ export interface Result {
   readonly warnings?: readonly string[];
   /** A mutator's edits, without their values: `add /metadata/labels/team`. */
   readonly changes?: readonly string[];
+  /** With a denial, where to ask or get an exemption. */
+  readonly help?: string;
   /** Why the verdict is `skip`. */
   readonly reason?: string;
   /** Why the policy gave no answer: it could not be run here, threw, or waited in vain. */
@@ -60,6 +62,7 @@ export function resultOf(policy: ClusterPolicy, decision: Decision): Result {
     function: policy.name,
     verdict: verdict === 'deny' ? 'deny' : objects,
     violations,
+    ...(verdict === 'deny' && policy.bound.help && { help: policy.bound.help }),
     ...(warnings.length > 0 && { warnings }),
     ...(patch.length > 0 && { changes: patch.map(({ op, path }) => `${op} ${path}`) }),
   };

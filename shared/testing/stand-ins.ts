@@ -1,5 +1,6 @@
 import type { ResourceAttributes } from 'kubernetes-types/authorization/v1.js';
-import type { ClusterReader, ListOptions, ObjectName } from '../cluster/client.ts';
+import type { ClusterReader, ObjectName } from '../cluster/client.ts';
+import type { ListOptions } from '../cluster/paging.ts';
 import { copyJson } from '../json/values.ts';
 import { matchesSelector, parseLabelSelector } from '../kubernetes/label-selector.ts';
 import {

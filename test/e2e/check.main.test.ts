@@ -120,7 +120,15 @@ describeWith(['kubernetes'], '`check` beside a real API server', () => {
       stack.logs
         .map((line) => JSON.parse(line))
         .filter(({ name }) => /-\d+$/.test(name) && !name.startsWith('marker-'));
-    await expect.poll(() => byCall(reviews())).toEqual(byCall(results));
+    // A policy's own warning is no verdict, so it is not logged. kubectl shows it.
+    const onlyWarns = ({ verdict, violations }) => verdict === 'warn' && violations.length === 0;
+    const asLogged = results.map((one) => (onlyWarns(one) ? { ...one, verdict: 'pass' } : one));
+    await expect.poll(() => byCall(reviews())).toEqual(byCall(asLogged));
+    const warned = results.filter((one) => onlyWarns(one) && !denied.has(one.name));
+    expect(warned.length).toBeGreaterThan(0);
+    for (const { warnings, kind, namespace, name } of warned) {
+      expect(applied.stderr).toContain(`${warnings[0]} (${kind} ${namespace}/${name})`);
+    }
     expect(new Set(results.map(({ verdict }) => verdict)).size).toBe(4);
   }, 240_000);
 });

@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=./node_modules/gatehouse/gatehouse.schema.json
 name: platform
+# help: Ask the platform team   # ends each denial; say where to ask or get an exemption
 functions:
   replica-limit:
     use: ./policies/replica-limit.ts
