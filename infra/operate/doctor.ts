@@ -10,6 +10,7 @@ import { issuedCredentials, readStoredAccount } from './accounts.ts';
 import { holds, installedConfigurations, resourceOf } from './apply.ts';
 import { configurationsOf, type DeployedCluster } from './deployed-cluster.ts';
 import { type Fault, probeAll } from './probe.ts';
+import { unheededObjects } from './unheeded-objects.ts';
 
 export interface Diagnosis {
   readonly faults: readonly Fault[];
@@ -49,7 +50,11 @@ export async function diagnose(
     exemptions: exemptions.filter(({ clusters }) => matchesAny(clusters, [cluster.name])),
   }));
   return {
-    faults: [...distinct.values(), ...drift.map((problem) => ({ problem, remedy }))],
+    faults: [
+      ...distinct.values(),
+      ...drift.map((problem) => ({ problem, remedy })),
+      ...(await unheededObjects(cluster.prerequisites, client)),
+    ],
     warnings: [
       ...(tokens?.next
         ? [
