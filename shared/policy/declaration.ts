@@ -69,6 +69,13 @@ export interface PolicyDeclaration extends Needs, Interception {
   readonly bounded?: boolean;
   /** Adds the object's name to what `warn` is given, or kubectl shows it once for many objects. */
   readonly namesObjectInWarnings?: boolean;
+  /**
+   * It declares `access`, and can judge much without. Where there is no cluster, as in `check`, it
+   * is then run and not skipped, for up to a minute. Every read fails as unavailable.
+   */
+  readonly judgesOffline?: boolean;
+  /** Also keep the metrics of its reviews for each kind that `on` names. Each is billed. */
+  readonly metricsByKind?: boolean;
   /** Exemptions that the policy takes in its params, so that their expiry is warned of too. */
   readonly ownExemptions?: readonly Pick<Exemption, 'reason' | 'expires'>[];
   /** Mutators: run again if a later one changed the object. @default 'Never' */

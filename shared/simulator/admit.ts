@@ -3,6 +3,7 @@ import { runWithForecast } from '../pods/forecast.ts';
 import type { ClusterPolicy } from '../policy/deployed.ts';
 import { findExemption } from '../policy/exemptions.ts';
 import type { AdmissionRequest } from '../review/request.ts';
+import { offline } from './absent-cluster.ts';
 import { meetsConditions } from './conditions.ts';
 import { matches, selectsByRequester } from './match.ts';
 import { mutateInOrder } from './mutation.ts';
@@ -91,14 +92,17 @@ async function call(
 
 function runIn(simulator: Simulator, policy: ClusterPolicy, request: AdmissionRequest) {
   const { place, connect, log, watchdog } = simulator;
-  return runWithForecast(policy.bound, ownCopyOf(request), {
+  const { bound, ...reading } = connect
+    ? { bound: policy.bound, connect: (signal: AbortSignal) => connect(policy, signal) }
+    : offline(policy.bound);
+  return runWithForecast(bound, ownCopyOf(request), {
     place: { ...place, function: policy.name },
     mode: policy.mode,
     filter: policy.filter,
     meetsConditions,
     log,
     watchdog,
-    connect: connect && ((signal) => connect(policy, signal)),
+    ...reading,
   });
 }
 

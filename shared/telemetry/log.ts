@@ -51,6 +51,8 @@ export interface LogDetails {
   readonly durationMs?: number;
   /** Counts the review as this, in place of its verdict. */
   readonly counter?: Counter;
+  /** Also counts it for the request's kind. */
+  readonly byKind?: boolean;
 }
 
 /** The one line that each policy leaves for a review. It describes the object, and never holds it. */
@@ -59,7 +61,7 @@ export function reviewLine(
   request: AdmissionRequest,
   decision: Decision & LogDetails,
 ): Record<string, unknown> {
-  const { verdict, violations, patch, mode, counter, durationMs = 0 } = decision;
+  const { verdict, violations, patch, mode, counter, byKind, durationMs = 0 } = decision;
   return {
     event: 'review',
     ...place,
@@ -81,6 +83,6 @@ export function reviewLine(
     patchOperations: patch.length || undefined,
     error: decision.failure?.detail,
     durationMs: Math.round(durationMs * 100) / 100,
-    ...metricFields(counter ?? METRIC_OF_VERDICT[verdict], { timed: true }),
+    ...metricFields(counter ?? METRIC_OF_VERDICT[verdict], { timed: true, byKind }),
   };
 }

@@ -30,14 +30,18 @@ export type Counter =
 const DIMENSIONS = [['deployment'], ['deployment', 'function'], ['deployment', 'cluster']];
 
 /** The fields that make a log line count as metrics, in CloudWatch's embedded metric format. */
-export function metricFields(counter: Counter, { timed = false } = {}): Record<string, unknown> {
+export function metricFields(
+  counter: Counter,
+  { timed = false, byKind = false } = {},
+): Record<string, unknown> {
+  const Dimensions = byKind ? [...DIMENSIONS, ['deployment', 'function', 'kind']] : DIMENSIONS;
   const Metrics = [{ Name: counter as string, Unit: 'Count' }];
   if (timed) Metrics.push({ Name: 'durationMs', Unit: 'Milliseconds' });
   return {
     [counter]: 1,
     _aws: {
       Timestamp: Date.now(),
-      CloudWatchMetrics: [{ Namespace: METRIC_NAMESPACE, Dimensions: DIMENSIONS, Metrics }],
+      CloudWatchMetrics: [{ Namespace: METRIC_NAMESPACE, Dimensions, Metrics }],
     },
   };
 }

@@ -1,0 +1,8 @@
+import type { BoundPolicy } from '../policy/bind.ts';
+import type { AdmissionRequest } from '../review/request.ts';
+
+/** Each value of a dimension is billed, so a caller must not be able to make one up. */
+export function isCountedByKind(bound: BoundPolicy, { kind }: AdmissionRequest): boolean {
+  const isNamed = bound.targets.some((target) => (target.sends ?? target).kind === kind.kind);
+  return Boolean(bound.declaration.metricsByKind) && isNamed;
+}
