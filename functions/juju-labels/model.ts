@@ -1,80 +1,60 @@
-import * as z from 'zod/mini';
-import { dnsLabel, labelValue, ownValue, Unavailable } from '../../shared/index.ts';
+import { ownValue, Unavailable } from '../../shared/index.ts';
+import type { Params } from './params.ts';
 
 type LabelVersion = 0 | 1 | 2;
 type Labels = Record<string, string>;
 
-const identifier = labelValue.check(z.minLength(1, 'must not be empty'));
+export const NAME = 'model.juju.is/name';
+export const LEGACY_NAME = 'juju-model';
+export const CREATED_BY = 'app.juju.is/created-by';
+const MANAGED_BY = 'app.kubernetes.io/managed-by';
 
-export const modelParams = z
-  .strictObject({
-    namespace: dnsLabel.check(z.describe("The model's namespace.")),
-    modelName: identifier.check(z.describe("The model's name, without its owner.")),
-    modelUUID: z
-      .optional(identifier)
-      .check(z.describe('Needed for label version 2, unless the model is named `controller`.')),
-    controllerUUID: z
-      .optional(identifier)
-      .check(z.describe('Needed for label version 2 if the model is named `controller`.')),
-    labelVersion: z
-      .optional(z.literal([0, 1, 2]))
-      .check(z.describe("Juju's label scheme. By default it is read from the namespace's labels.")),
-  })
-  .check(
-    z.superRefine((model, context) => {
-      const needed = model.modelName === 'controller' ? 'controllerUUID' : 'modelUUID';
-      if ((model.labelVersion ?? 2) < 2 || model[needed] !== undefined) return;
-      const message = 'is required unless labelVersion is 0 or 1';
-      context.addIssue({ code: 'custom', path: [needed], message });
-    }),
-    z.meta({
-      examples: [
-        { namespace: 'blog', modelName: 'blog', modelUUID: '6f1c2a9e-3b7d-4e58-9a40-c5d2e8b17f03' },
-      ],
-    }),
-  );
+export interface Model {
+  readonly name: string;
+  /** The model's UUID or, for the model named `controller`, the controller's. */
+  readonly id?: string;
+  readonly version: LabelVersion;
+}
 
-export type Model = z.output<typeof modelParams>;
+function idKeyOf(name: string): string {
+  return name === 'controller' ? 'controller.juju.is/id' : 'model.juju.is/id';
+}
 
 /** The labels by which Juju recognises a model's namespace. */
-function modelLabels(model: Model, version: LabelVersion): Labels {
-  if (version === 0) return { 'juju-model': model.modelName };
-  const named = { 'model.juju.is/name': model.modelName };
-  if (version === 1) return named;
-  return model.modelName === 'controller'
-    ? { ...named, 'controller.juju.is/id': model.controllerUUID ?? '' }
-    : { ...named, 'model.juju.is/id': model.modelUUID ?? '' };
+function labelsOf({ name, id = '', version }: Model): Labels {
+  if (version === 0) return { [LEGACY_NAME]: name };
+  return version === 1 ? { [NAME]: name } : { [NAME]: name, [idKeyOf(name)]: id };
 }
 
 /** `present` is what the object carries already. */
-export function labelsToStamp(
-  model: Model,
-  version: LabelVersion,
-  application: string,
-  present: Labels | undefined,
-): Labels {
-  const createdBy = { 'app.juju.is/created-by': application };
-  if (version < 2) return createdBy;
-  const managedBy = 'app.kubernetes.io/managed-by';
-  return {
-    ...createdBy,
-    ...modelLabels(model, version),
-    [managedBy]: ownValue(present, managedBy) ?? 'juju',
-  };
+export function labelsToStamp(model: Model, application: string, present?: Labels): Labels {
+  const createdBy = { [CREATED_BY]: application };
+  if (model.version < 2) return createdBy;
+  const managedBy = ownValue(present, MANAGED_BY) ?? 'juju';
+  return { ...createdBy, ...labelsOf(model), [MANAGED_BY]: managedBy };
 }
 
-export function detectVersion(
-  model: Model,
-  namespace: { metadata: { labels?: Labels } } | undefined,
-): LabelVersion {
-  if (!namespace) return 2;
-  const version = ([2, 1, 0] as const).find((candidate) =>
-    Object.entries(modelLabels(model, candidate)).every(
-      ([key, value]) => ownValue(namespace.metadata.labels, key) === value,
+/** The model whose namespace has these labels, if any. */
+export function modelIn(labels: Labels = {}): Model | undefined {
+  const [name, legacyName] = [labels[NAME], labels[LEGACY_NAME]];
+  if (!name) return legacyName ? { name: legacyName, version: 0 } : undefined;
+  const id = labels[idKeyOf(name)];
+  return { name, id, version: id ? 2 : 1 };
+}
+
+/** The model that the params name. `home` is its namespace, if that was read and found. */
+export function namedModel(params: Params, home?: { metadata: { labels?: Labels } }): Model {
+  const { namespace, modelName: name = '', labelVersion } = params;
+  const id = name === 'controller' ? params.controllerUUID : params.modelUUID;
+  if (!home) return { name, id, version: labelVersion ?? 2 };
+  const candidates = ([2, 1, 0] as const).map((version) => ({ name, id, version }));
+  const model = candidates.find((candidate) =>
+    Object.entries(labelsOf(candidate)).every(
+      ([key, value]) => ownValue(home.metadata.labels, key) === value,
     ),
   );
-  if (version !== undefined) return version;
+  if (model) return model;
   throw new Unavailable(
-    `namespace ${model.namespace} lacks the labels of model ${model.modelName}; correct modelName or set labelVersion`,
+    `namespace ${namespace} lacks the labels of model ${name}; correct modelName or set labelVersion`,
   );
 }

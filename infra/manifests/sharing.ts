@@ -2,6 +2,7 @@
 // cluster, nor which of them each policy judges, nor what an outage does to any of them.
 import type { RuleWithOperations } from 'kubernetes-types/admissionregistration/v1.js';
 import { jsonEqual } from '../../shared/json/values.ts';
+import { alternativesOf } from '../../shared/policy/alternatives.ts';
 import { failurePolicyIn, type Target } from '../../shared/policy/bind.ts';
 import type { FailurePolicy } from '../../shared/policy/declaration.ts';
 import { conditionsOnObject } from '../../shared/policy/ratchet.ts';
@@ -33,6 +34,7 @@ export function webhooksOf(
 ): PlannedWebhook[] {
   const separate = policiesOf(deployment)
     .filter((planned) => planned.bound.policy.type === type && modeIn(cluster, planned) !== 'off')
+    .flatMap(alternativesOf)
     .map((planned) => webhookOf(planned, cluster));
   const shared = merged(separate, canShare);
   // The API server runs every mutator once before it runs any again. A function's own second pass

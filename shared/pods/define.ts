@@ -36,7 +36,7 @@ const NO_TEMPLATE = 'it has no pod template';
  * });
  */
 export function definePodValidator<S extends Schema = NoParams>(
-  options: Options<S, 'reinvocationPolicy'> & {
+  options: Options<S, 'reinvocationPolicy' | 'anyOf'> & {
     validate: WithPod<ValidateContext<PodOrWorkload, z.output<S>>>;
   },
 ): Validator<PodOrWorkload, S> {

@@ -53,6 +53,9 @@ export interface Interception {
   readonly deadlineShare?: number;
 }
 
+/** One of the ways in which a request can come within a mutator's reach. */
+export type Alternative = Pick<Interception, 'namespaceSelector' | 'matchConditions'>;
+
 export interface PolicyDeclaration extends Needs, Interception {
   readonly on: readonly Resource[];
   /** Also receive the config's `workloadKinds`. `podIn` finds their templates. @default false */
@@ -78,6 +81,11 @@ export interface PolicyDeclaration extends Needs, Interception {
   readonly metricsByKind?: boolean;
   /** Exemptions that the policy takes in its params, so that their expiry is warned of too. */
   readonly ownExemptions?: readonly Pick<Exemption, 'reason' | 'expires'>[];
+  /**
+   * Mutators: a request must also pass one of these. A selector cannot say "or", so each becomes a
+   * webhook of its own, and a request that passes two is sent twice.
+   */
+  readonly anyOf?: readonly Alternative[];
   /** Mutators: run again if a later one changed the object. @default 'Never' */
   readonly reinvocationPolicy?: 'Never' | 'IfNeeded';
 }

@@ -75,7 +75,8 @@ type PolicyOptions<
  * });
  */
 export function defineValidator<R extends Resource, S extends Schema = NoParams>(
-  options: PolicyOptions<R, S, 'reinvocationPolicy'> & Pick<Validator<ObjectOf<R>, S>, 'validate'>,
+  options: PolicyOptions<R, S, 'reinvocationPolicy' | 'anyOf'> &
+    Pick<Validator<ObjectOf<R>, S>, 'validate'>,
 ): Validator<ObjectOf<R>, S> {
   const { validate, ...declared } = options;
   return { type: 'validator', validate, ...define<S, PolicyDeclaration>(declared) };

@@ -2,6 +2,7 @@ import { matchesSelector, requirementsOf } from '../kubernetes/label-selector.ts
 import { NAME_LABEL } from '../kubernetes/names.ts';
 import { apiVersionOf, isSameKind } from '../kubernetes/resource.ts';
 import { Namespace, ValidatingWebhookConfiguration } from '../kubernetes/resources.ts';
+import { alternativesOf } from '../policy/alternatives.ts';
 import { type ClusterPolicy, filtersOf } from '../policy/deployed.ts';
 import { covers, reasonToSkip } from '../policy/scope.ts';
 import { matchesOwnLabels } from '../policy/selectors.ts';
@@ -22,6 +23,17 @@ export async function matches(
   policy: ClusterPolicy,
   request: AdmissionRequest,
 ): Promise<Match> {
+  const found = await Promise.all(
+    alternativesOf(policy).map((one) => matchesWebhook(simulator, one, request)),
+  );
+  return found.includes(true) || (found.find(Boolean) ?? false);
+}
+
+async function matchesWebhook(
+  simulator: Simulator,
+  policy: ClusterPolicy,
+  request: AdmissionRequest,
+): Promise<Match> {
   if (!isInScope(policy, request) || !matchesOwnLabels(policy, request)) return false;
   const version = inExpectedVersion(policy, request);
   const met = version === true ? meetsConditions(conditionsOf(policy), request) : version;
@@ -29,7 +41,9 @@ export async function matches(
 }
 
 export function selectsByRequester(policy: ClusterPolicy): boolean {
-  return conditionsOf(policy).some(({ expression }) => expression.includes('userInfo'));
+  return alternativesOf(policy)
+    .flatMap(conditionsOf)
+    .some(({ expression }) => expression.includes('userInfo'));
 }
 
 function conditionsOf(policy: ClusterPolicy) {

@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { parse } from 'yaml';
 import { postJson } from '../../infra/operate/post.ts';
 import { packagePath } from '../../infra/package-root.ts';
 import { callApi, pathOf } from '../../shared/cluster/api.ts';
@@ -21,7 +20,11 @@ import { describeWith } from '../harness/parts.ts';
 import { serve } from '../harness/webhooks.ts';
 
 const example = (name) => readFileSync(packagePath(`examples/juju/${name}`), 'utf8');
-const { functions: exampleFunctions } = parse(example('gatehouse.yaml'));
+const BLOG = {
+  namespace: 'blog',
+  modelName: 'blog',
+  modelUUID: '6f1c2a9e-3b7d-4e58-9a40-c5d2e8b17f03',
+};
 const APP = 'app.kubernetes.io/name';
 const CREATED_BY = 'app.juju.is/created-by';
 const MANAGED_BY = 'app.kubernetes.io/managed-by';
@@ -29,7 +32,7 @@ const BLOG_LABELS = {
   [CREATED_BY]: 'web',
   [MANAGED_BY]: 'juju',
   'model.juju.is/name': 'blog',
-  'model.juju.is/id': exampleFunctions['juju-blog'].params.modelUUID,
+  'model.juju.is/id': BLOG.modelUUID,
 };
 
 /** By namespace: the params, and the labels from which the version is detected. */
@@ -97,7 +100,9 @@ describeWith(['kubernetes'], 'juju-labels, for five models side by side', () => 
         name: `system:serviceaccounts:${namespace}`,
       })),
     });
-    const functions = { 'juju-blog': { ...exampleFunctions['juju-blog'], timeoutSeconds: 30 } };
+    const functions = {
+      'juju-blog': { use: 'juju-labels', sendSecrets: true, params: BLOG, timeoutSeconds: 30 },
+    };
     for (const [namespace, [params, labels]] of Object.entries(MODELS)) {
       await cluster.client.create(Namespace, { metadata: { name: namespace, labels } });
       functions[namespace] = {
@@ -164,6 +169,13 @@ describeWith(['kubernetes'], 'juju-labels, for five models side by side', () => 
     expect((await web.client.update(ConfigMap, stored)).metadata.labels).toEqual(BLOG_LABELS);
     expect(await labelsOn(web, { kind: Secret })).toEqual(BLOG_LABELS);
     expect(await labelsOn(web, { kind: ClusterRole })).toEqual(BLOG_LABELS);
+  });
+
+  test('a new Namespace gets created-by alone', async () => {
+    const { 'kubernetes.io/metadata.name': _, ...labels } = await labelsOn(web, {
+      kind: Namespace,
+    });
+    expect(labels).toEqual({ [CREATED_BY]: 'web' });
   });
 
   test('the application is named by the newer label, then the older, as they are now', async () => {

@@ -42,3 +42,12 @@ test.each([
   expect(parse().error.issues).toMatchObject([{ path: [needed] }]);
   expect(parse({ labelVersion: 1 }).success).toBe(true);
 });
+
+test('params for half of a model say how to serve one or all', () => {
+  expect(jujuLabels.params.safeParse({ labelVersion: 1 }).error.issues).toMatchObject(
+    ['namespace', 'modelName'].map((key) => ({
+      path: [key],
+      message: 'is required for one model; to serve every model, give no params',
+    })),
+  );
+});
