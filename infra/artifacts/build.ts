@@ -5,6 +5,8 @@ import { SIDE_FILE_PREFIX } from '../../shared/lambda/side-files.ts';
 import type { AwsPermission } from '../../shared/policy/declaration.ts';
 import { DEFAULT_TIMEOUT_SECONDS, gatewayLimitMs } from '../../shared/policy/time-limits.ts';
 import { WATCHDOG_ENVIRONMENT } from '../../shared/policy/watchdog.ts';
+import { WAKE_TIMEOUT_SECONDS, wokenLimitsOf } from '../../shared/wake/limits.ts';
+import { WAKER_FUNCTION, wakeNameOf } from '../../shared/wake/names.ts';
 import { compileForLambda } from '../compiler/compile.ts';
 import { type Deployment, modeIn, readsCluster } from '../config/deployment.ts';
 import {
@@ -14,6 +16,7 @@ import {
   type PlannedLambda,
   timeoutSecondsOf,
 } from '../config/lambdas.ts';
+import { isWoken, wokenJobsOf } from '../config/wakes.ts';
 import { type ArtifactSource, artifactSourceOf } from './entry.ts';
 import { type Layer, layerOf } from './layer.ts';
 
@@ -47,6 +50,8 @@ export interface BuiltFunction {
   readonly routes: readonly BuiltRoute[];
   /** A job's interval, and the clusters in which it runs. */
   readonly schedule?: { readonly everyMinutes: number; readonly clusters: readonly string[] };
+  /** Of a woken job's queue. No other function has one. */
+  readonly visibilitySeconds?: number;
 }
 
 /** For the functions that the product adds itself, which hold no policy. */
@@ -55,26 +60,36 @@ export const NO_POLICIES = { holds: [], inVpc: false, readsCluster: false, aws: 
 /** Lambda gives CPU in proportion to memory, and every write waits for a cold start. */
 const DEFAULT_MEMORY_MB = 512;
 
-/** Writes an artifact, `<outDir>/<function>/index.mjs`, for each function and for the fallback. */
+/** Writes an artifact, `<outDir>/<function>/index.mjs`, for each Lambda of the deployment. */
 export function buildDeployment(deployment: Deployment, outDir: string): BuiltFunction[] {
   const write = (lambda: PlannedLambda) => {
     const { entry, files } = artifactSourceOf(deployment, lambda);
     return writeArtifact(join(outDir, lambda.name), entry, files);
   };
-  const name = FALLBACK_FUNCTION;
-  const fallback = {
+  const added = (name: string, routes: BuiltRoute[]) => ({
     ...NO_POLICIES,
     name,
     dir: write({ name, policies: [], owners: [] }),
     memoryMb: DEFAULT_MEMORY_MB,
-    ...behind([{ name, key: '$default', timeoutMs: gatewayLimitMs(DEFAULT_TIMEOUT_SECONDS) }]),
-  };
+    ...behind(routes),
+  });
+  const fallback = added(FALLBACK_FUNCTION, [
+    {
+      name: FALLBACK_FUNCTION,
+      key: '$default',
+      timeoutMs: gatewayLimitMs(DEFAULT_TIMEOUT_SECONDS),
+    },
+  ]);
+  const wakeRoutes = wokenJobsOf(deployment).map(({ name }) =>
+    routeTo(wakeNameOf(name), WAKE_TIMEOUT_SECONDS),
+  );
+  const waker = wakeRoutes.length > 0 ? [added(WAKER_FUNCTION, wakeRoutes)] : [];
   const built = lambdasOf(deployment).map((lambda) => ({
     ...needsOf(deployment, lambda),
     ...triggerOf(deployment, lambda),
     dir: write(lambda),
   }));
-  return [...built, fallback];
+  return [...built, ...waker, fallback];
 }
 
 function needsOf(deployment: Deployment, lambda: PlannedLambda) {
@@ -106,7 +121,10 @@ function triggerOf(deployment: Deployment, lambda: PlannedLambda) {
     const { everyMinutes, timeoutSeconds } = job.bound;
     const active = deployment.clusters.filter((cluster) => modeIn(cluster, job) !== 'off');
     const clusters = active.map(({ name }) => name);
-    return { routes: [], timeoutSeconds, schedule: { everyMinutes, clusters } };
+    const scheduled = { routes: [], timeoutSeconds, schedule: { everyMinutes, clusters } };
+    if (!isWoken(job)) return scheduled;
+    const { functionSeconds, visibilitySeconds } = wokenLimitsOf(timeoutSeconds);
+    return { ...scheduled, timeoutSeconds: functionSeconds, visibilitySeconds };
   }
   // A bundle serves its members' own paths too, for webhooks that were installed before it.
   const members = policies.filter((planned) => !hasOwnLambda(planned));

@@ -3,6 +3,7 @@ import { type ClusterSettings, FALLBACK_FUNCTION } from '../../shared/lambda/set
 import { sideFileName } from '../../shared/lambda/side-files.ts';
 import type { FunctionSpec } from '../../shared/lambda/start.ts';
 import { conditionsOnObject } from '../../shared/policy/ratchet.ts';
+import { WAKER_FUNCTION } from '../../shared/wake/names.ts';
 import {
   type Cluster,
   type Deployment,
@@ -13,6 +14,7 @@ import {
   readsCluster,
 } from '../config/deployment.ts';
 import type { PlannedLambda } from '../config/lambdas.ts';
+import { isWoken, wakerViewOf, wokenJobsOf } from '../config/wakes.ts';
 
 /** What goes into a function's artifact. */
 export interface ArtifactSource {
@@ -25,6 +27,8 @@ export interface ArtifactSource {
 const PARTS = {
   webhookHandler: 'lambda/webhook-handler',
   jobHandler: 'lambda/job-handler',
+  wokenJobHandler: 'lambda/woken-job-handler',
+  wakerHandler: 'lambda/waker-handler',
   fallbackHandler: 'lambda/fallback-handler',
   withClusterAccess: 'lambda/cluster-access',
   eksAccount: 'cluster/eks-account',
@@ -45,6 +49,10 @@ export function artifactSourceOf(deployment: Deployment, lambda: PlannedLambda):
     deployment: deployment.name,
     function: name,
     bundle,
+    woken:
+      name === WAKER_FUNCTION
+        ? wokenJobsOf(deployment).map((one) => wakerViewOf(deployment, one))
+        : undefined,
     clusters: Object.fromEntries(deployment.clusters.map((one) => [one.name, settingsOf(one)])),
     data: recipes.map(({ data }) => data),
     policies: policies.map((planned) => {
@@ -85,8 +93,9 @@ function partsOf(
   { name, job, owners, policies }: PlannedLambda,
 ): [Part, ...Part[]] {
   if (name === FALLBACK_FUNCTION) return ['fallbackHandler'];
-  const handler = job ? 'jobHandler' : 'webhookHandler';
-  const parts: [Part, ...Part[]] = [handler];
+  if (name === WAKER_FUNCTION) return ['wakerHandler'];
+  const jobHandler = job && isWoken(job) ? 'wokenJobHandler' : 'jobHandler';
+  const parts: [Part, ...Part[]] = [job ? jobHandler : 'webhookHandler'];
   if (job || owners.some(readsCluster)) {
     parts.push('withClusterAccess');
     if (clusters.some(({ access }) => access.eks)) parts.push('eksAccount');

@@ -86,6 +86,11 @@ export interface FunctionProps {
    */
   everyMinutes?: number;
   /**
+   * Whether the writes that a job names in `wakeOn` start a pass. Without it, only its schedule does.
+   * @default true
+   */
+  wake?: boolean;
+  /**
    * Lambda gives CPU in proportion to it. Outside a bundle it may be a token.
    * @default - the policy's, or 512
    */

@@ -18,6 +18,7 @@ import { codeIn } from './assets.ts';
 import { DeployedFunction } from './deployed-function.ts';
 import type { Endpoint } from './endpoint.ts';
 import { describeClustersGrant, type Grant, readSecretsGrant } from './function-role.ts';
+import { createQueues, type JobQueue } from './queues.ts';
 
 /** EventBridge's limit. */
 const TARGETS_PER_RULE = 5;
@@ -30,14 +31,16 @@ export interface FunctionsProps {
   readonly network?: readonly IDependable[];
 }
 
-/** Every Lambda, with all that its policies call for: IAM, access entries, routes or a schedule. */
+/** Every Lambda, with all that its policies call for: IAM, access entries, routes, a schedule, a queue. */
 export class Functions extends Construct {
   readonly all: readonly DeployedFunction[];
+  readonly queues: readonly JobQueue[];
 
   constructor(scope: Construct, id: string, props: FunctionsProps) {
     super(scope, id);
     const { deployment, endpoint, network = [] } = props;
     this.all = props.built.map((built) => createFunction(this, deployment, built));
+    this.queues = createQueues(deployment.name, this.all);
     for (const created of this.all) {
       const { inVpc, routes } = created.built;
       const needs = [...createAccessEntries(created, deployment), ...(inVpc ? network : [])];

@@ -77,7 +77,11 @@ export class Gatehouse extends Construct implements IConnectable {
       built,
       serving: [endpoint, lambdas, ...tokens, ...network],
     });
-    this.alarms = new Monitoring(this, 'Monitoring', deployment, endpoint).alarms;
+    this.alarms = new Monitoring(this, 'Monitoring', {
+      deployment,
+      endpoint,
+      queues: lambdas.queues,
+    }).alarms;
     if (plan.alarmTopic) letAlarmsPublish(plan.alarmTopic);
     createOutputs(this, deployment, endpoint, release);
     makeAssetsReadable(this);

@@ -6,15 +6,19 @@ import { CfnQueryDefinition, FilterPattern } from 'aws-cdk-lib/aws-logs';
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import { type Counter, METRIC_NAMESPACE, UNKNOWN_CLUSTER } from '../../shared/telemetry/metrics.ts';
+import { WAKER_FUNCTION } from '../../shared/wake/names.ts';
 import type { Deployment } from '../config/deployment.ts';
 import { lambdasOf } from '../config/lambdas.ts';
 import { lambdaName, logGroupName } from '../config/resource-names.ts';
 import type { Endpoint } from './endpoint.ts';
 import { deploymentMetric } from './metrics.ts';
+import type { JobQueue } from './queues.ts';
 
 const PERIOD = Duration.minutes(1);
 /** An alarm takes ten metrics, and one of them is the count of failures that jobs log. */
 const WATCHED_JOBS = 9;
+/** A job itself drops a message that has come back twice. */
+const STUCK_AFTER_INVISIBILITIES = 3;
 const REVIEW = 'fields @timestamp, cluster, function, user, operation, kind, namespace, name';
 
 const QUERIES = {
@@ -52,15 +56,21 @@ export function letAlarmsPublish(topic: ITopic): void {
   );
 }
 
+interface MonitoringProps {
+  readonly deployment: Deployment;
+  readonly endpoint: Endpoint;
+  readonly queues: readonly JobQueue[];
+}
+
 /** Alarms, a dashboard and saved queries over what the functions log. */
 export class Monitoring extends Construct {
   readonly alarms: cloudwatch.Alarm[];
   readonly #name: string;
 
-  constructor(scope: Construct, id: string, deployment: Deployment, endpoint: Endpoint) {
+  constructor(scope: Construct, id: string, { deployment, endpoint, queues }: MonitoringProps) {
     super(scope, id);
     this.#name = deployment.name;
-    this.alarms = this.#createAlarms(deployment, endpoint);
+    this.alarms = [...this.#createAlarms(deployment, endpoint), ...this.#createWakeAlarms(queues)];
     const { alarmTopicArn } = deployment.config;
     if (alarmTopicArn) {
       const notify = new SnsAction(Topic.fromTopicArn(this, 'Topic', alarmTopicArn));
@@ -68,9 +78,12 @@ export class Monitoring extends Construct {
     }
     this.#createDashboard(endpoint);
     // A query takes at most 50 log groups.
-    const logGroupNames = lambdasOf(deployment)
+    const logGroupNames = [
+      ...(queues.length > 0 ? [WAKER_FUNCTION] : []),
+      ...lambdasOf(deployment).map(({ name }) => name),
+    ]
       .slice(0, 50)
-      .map(({ name }) => logGroupName(this.#name, name));
+      .map((name) => logGroupName(this.#name, name));
     for (const [name, queryString] of Object.entries(QUERIES)) {
       new CfnQueryDefinition(this, `Query-${name}`, {
         name: `gatehouse/${this.#name}/${name}`,
@@ -171,6 +184,32 @@ export class Monitoring extends Construct {
     );
   }
 
+  #createWakeAlarms(queues: readonly JobQueue[]): cloudwatch.Alarm[] {
+    if (queues.length === 0) return [];
+    const common = {
+      evaluationPeriods: 5,
+      datapointsToAlarm: 2,
+      treatMissingData: cloudwatch.TreatMissingData.NOT_BREACHING,
+    };
+    const failures = this.#count('WakeFailures').createAlarm(this, 'WakeFailures', {
+      ...common,
+      threshold: 1,
+      alarmDescription:
+        'A queue cannot be reached, so changes wait for the schedule. Run the saved query "failures".',
+    });
+    // Scheduled passes wait in the queue too, and one that never starts logs no failure.
+    const backlogs = queues.map(({ job, queue, visibilitySeconds }) =>
+      queue
+        .metricApproximateAgeOfOldestMessage({ period: PERIOD })
+        .createAlarm(this, `Backlog-${job}`, {
+          ...common,
+          threshold: visibilitySeconds * STUCK_AFTER_INVISIBILITIES,
+          alarmDescription: `Passes of ${job} do not start. Check its event source mapping and its concurrency.`,
+        }),
+    );
+    return [failures, ...backlogs];
+  }
+
   #createDashboard({ api }: Endpoint): void {
     const graph = (title: string, left: cloudwatch.IMetric[]) =>
       new cloudwatch.GraphWidget({ title, left, width: 8 });
@@ -203,7 +242,7 @@ export class Monitoring extends Construct {
         [
           graph('Refused callers by cluster', [by('cluster', 'RefusedCallers')]),
           graph('Other faults', counts('BadRequests', 'SecretStoreFailures', 'StaleWebhookCalls')),
-          graph('Jobs', counts('JobRuns', 'JobFailures')),
+          graph('Jobs', counts('JobRuns', 'JobFailures', 'Wakes', 'WakeFailures')),
         ],
       ],
     });

@@ -38,7 +38,7 @@ function flagged(base: Path, messages: Record<string, unknown>): Mistake[] {
 }
 
 function doubtsOfEntry({ config, functions }: Deployment, entry: string): Mistake[] {
-  const { inVpc, ratchet, objectSelector, namespaceSelector } = config.functions[entry] ?? {};
+  const { inVpc, ratchet, wake, objectSelector, namespaceSelector } = config.functions[entry] ?? {};
   const policies = functions
     .filter(
       (planned): planned is PlannedFunction & { type: 'webhook' } => planned.type === 'webhook',
@@ -47,7 +47,12 @@ function doubtsOfEntry({ config, functions }: Deployment, entry: string): Mistak
     .map(({ bound }) => bound);
   const targets = policies.flatMap((bound) => bound.targets);
   const validates = policies.some(({ policy }) => policy.type === 'validator');
+  const hasWakes = functions.some(
+    (planned) =>
+      planned.entry === entry && planned.type === 'job' && planned.bound.declaration.wakeOn,
+  );
   return flagged(['functions', entry], {
+    wake: wake && !hasWakes && 'has no effect, since no job of this entry has `wakeOn`',
     inVpc: inVpc && !config.vpc && 'has no effect without a vpc; add one, or remove this',
     ratchet: ratchet !== undefined && !validates && 'has no effect on a mutator; remove it',
     objectSelector:

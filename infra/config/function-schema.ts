@@ -80,6 +80,7 @@ export const functionSchema = z.strictObject({
   exemptions: z.array(exemption).optional(),
   ratchet: z.boolean().optional().describe('Allow an UPDATE that adds no violation.'),
   everyMinutes: z.int().min(1).optional().describe('How often a job runs.'),
+  wake: z.boolean().optional().describe('False leaves a job that writes wake to its schedule.'),
   memoryMb: z.int().min(128).max(10_240).optional(),
   reservedConcurrency: z.int().min(1).optional(),
   provisionedConcurrency: z.int().min(1).optional(),

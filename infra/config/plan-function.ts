@@ -16,6 +16,7 @@ import {
 import { type FunctionConfig, functionName } from './function-schema.ts';
 import type { Mistake } from './mistakes.ts';
 import { configSchema } from './schema.ts';
+import { declaredWakesOf } from './wakes.ts';
 
 /** The top-level keys that reach into each entry. */
 export const sharedSchema = configSchema.pick({
@@ -127,14 +128,17 @@ export function mistakesOfFunction(planned: PlannedFunction): Mistake[] {
 }
 
 /** A set's entry serves webhooks and jobs alike, so it may hold the keys of both. */
-function misplacedKeys({ type, member, config }: PlannedFunction): string[] {
-  const foreign = type === 'job' ? WEBHOOK_KEYS : (['everyMinutes'] as const);
+function misplacedKeys({ type, member, config, bound }: PlannedFunction): string[] {
+  const foreign =
+    type === 'job'
+      ? WEBHOOK_KEYS.filter((key) => key !== 'sendSecrets' || !bound.declaration.wakeOn)
+      : (['everyMinutes', 'wake'] as const);
   return member ? [] : foreign.filter((key) => config[key] !== undefined);
 }
 
 export function warningsOfFunction(planned: PlannedFunction): string[] {
-  const secrets =
-    'will not see Secrets; set sendSecrets to true to send them to it, or to false to accept that';
+  const loss = planned.type === 'job' ? 'be woken by' : 'see';
+  const secrets = `will not ${loss} Secrets; set sendSecrets to true to send them to it, or to false to accept that`;
   const warnings = [
     ...(missesSecrets(planned) ? [secrets] : []),
     ...(planned.bound.declaration.warnings ?? []),
@@ -142,7 +146,9 @@ export function warningsOfFunction(planned: PlannedFunction): string[] {
   return warnings.map((warning) => `${planned.name} ${warning}`);
 }
 
-function missesSecrets({ type, config, bound }: PlannedFunction): boolean {
-  if (type === 'job' || config.sendSecrets !== undefined) return false;
-  return bound.targets.some(isSecret) || Boolean(bound.declaration.wantsSecrets);
+function missesSecrets(planned: PlannedFunction): boolean {
+  if (planned.config.sendSecrets !== undefined) return false;
+  return (planned.type === 'job' ? declaredWakesOf(planned) : [planned.bound]).some(
+    ({ targets, declaration }) => targets.some(isSecret) || declaration.wantsSecrets,
+  );
 }

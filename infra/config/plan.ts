@@ -18,6 +18,7 @@ import {
 } from './plan-function.ts';
 import { configSchema } from './schema.ts';
 import { mistakesOfStack } from './stack-mistakes.ts';
+import { mistakesOfWakes } from './wakes.ts';
 
 export interface Source {
   readonly baseDir: string;
@@ -42,6 +43,7 @@ export function planDeployment(input: unknown, source: Source): Deployment {
     ...functions.flatMap(mistakesOfFunction),
     ...nameClashes(functions),
     ...mistakesOfBundles(functions),
+    ...mistakesOfWakes(functions),
     ...mistakesOfModes(raw, functions),
     ...mistakesOfStack(raw, baseDir),
   );

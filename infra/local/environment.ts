@@ -1,17 +1,27 @@
 import { LAYER_VARIABLE, STORED_ACCOUNTS_VARIABLE } from '../../shared/lambda/settings.ts';
+import {
+  QUEUES_ENDPOINT_VARIABLE,
+  QUEUES_VARIABLE,
+  WAKER_FUNCTION,
+} from '../../shared/wake/names.ts';
 import type { BuiltFunction } from '../artifacts/build.ts';
 import type { Layer } from '../artifacts/layer.ts';
 import type { LocalFunction } from '../gateway/function-pool.ts';
 
 const AWS_SETTING = /^AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|REGION|ENDPOINT_URL\w*)$/;
 
-/** A function with the environment that it gets on this machine. */
-export function localFunction(built: BuiltFunction, secretStoreUrl: string): LocalFunction {
+/** A function with the environment that it gets on this machine. Without queues, a job uses none. */
+export function localFunction(
+  built: BuiltFunction,
+  secretStoreUrl: string,
+  queuesUrl?: string,
+): LocalFunction {
   // In place of its IAM role, a function that declares AWS actions borrows the shell's credentials.
   const borrowed =
     built.aws.length > 0
       ? Object.fromEntries(Object.entries(process.env).filter(([name]) => AWS_SETTING.test(name)))
       : {};
+  const usesQueues = built.visibilitySeconds !== undefined || built.name === WAKER_FUNCTION;
   return {
     ...built,
     env: {
@@ -24,6 +34,7 @@ export function localFunction(built: BuiltFunction, secretStoreUrl: string): Loc
       ...borrowed,
       ...built.environment,
       AWS_ENDPOINT_URL_SECRETS_MANAGER: secretStoreUrl,
+      ...(usesQueues && { [QUEUES_VARIABLE]: queuesUrl, [QUEUES_ENDPOINT_VARIABLE]: queuesUrl }),
       [STORED_ACCOUNTS_VARIABLE]: 'true',
       [LAYER_VARIABLE]: runsHere(built.layer) ? built.layer?.dir : undefined,
     },

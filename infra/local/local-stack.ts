@@ -12,6 +12,7 @@ import { type HttpAnswer, postJson } from '../operate/post.ts';
 import { type AccountFor, accountsThrough } from './accounts.ts';
 import { type LocalCaller, prepareCaller } from './callers.ts';
 import { localFunction } from './environment.ts';
+import { startQueues } from './queues.ts';
 import { startSecretStore } from './secret-store.ts';
 
 export interface LocalStackOptions {
@@ -37,8 +38,12 @@ export interface LocalStack {
     cluster?: string,
     policies?: readonly string[],
   ): Promise<HttpAnswer>;
-  /** One pass of a job. Rejects if the job fails. */
+  /** One whole pass of a job, between its woken ones. Rejects if the job fails. */
   runJob(name: string, cluster?: string): Promise<void>;
+  /** Calls a woken job as its schedule would. The pass follows from the queue. */
+  schedule(name: string, cluster?: string): Promise<void>;
+  /** Whether a job has no wake left to answer, and no pass under way from one. */
+  isAsleep(name: string): boolean;
   close(): Promise<void>;
 }
 
@@ -54,11 +59,13 @@ export async function startLocalStack(
   const { host } = gateway;
   const secrets = new Map<string, () => Promise<object>>();
   const store = await startSecretStore(async (name) => secrets.get(name)?.());
+  const queues = await startQueues(onLog);
   const callers = new Map<string, LocalCaller>();
   let deployment = first;
   let jobs: LocalFunction[] = [];
   const clusterNamed = (name?: string) =>
     chooseCluster(deployment.clusters, name, { orFirst: true });
+  const eventFor = (cluster?: string) => JSON.stringify({ cluster: clusterNamed(cluster).name });
 
   const stack: LocalStack = {
     host,
@@ -79,9 +86,16 @@ export async function startLocalStack(
         }
       }
       const routes = built.flatMap((one) => {
-        const target = localFunction(one, store.url);
+        const target = localFunction(one, store.url, queues.url);
         return one.routes.map((route) => ({ ...route, target }));
       });
+      const woken = built.flatMap((one) => {
+        const { visibilitySeconds } = one;
+        return visibilitySeconds
+          ? { ...localFunction(one, store.url, queues.url), visibilitySeconds }
+          : [];
+      });
+      queues.deploy(next.name, woken);
       gateway.deploy(routes, next.config.throttle);
       jobs = built.filter(({ schedule }) => schedule).map((one) => localFunction(one, store.url));
       deployment = next;
@@ -101,13 +115,16 @@ export async function startLocalStack(
     },
     async runJob(name, cluster) {
       const pool = new FunctionPool(chooseFunction(jobs, name, 'job'), onLog);
-      await pool
-        .invoke(JSON.stringify({ cluster: clusterNamed(cluster).name }))
-        .finally(() => pool.kill());
+      const pass = () => pool.invoke(eventFor(cluster)).finally(() => pool.kill());
+      await (queues.of(name)?.queue.holding(clusterNamed(cluster).name, pass) ?? pass());
     },
+    async schedule(name, cluster) {
+      await (queues.of(name)?.pool.invoke(eventFor(cluster)) ?? stack.runJob(name, cluster));
+    },
+    isAsleep: (name) => queues.of(name)?.queue.isEmpty ?? true,
     async close() {
       identity.close();
-      await Promise.all([gateway.close(), store.close()]);
+      await Promise.all([gateway.close(), store.close(), queues.close()]);
     },
   };
   await stack.deploy(first).catch(async (error: unknown) => {

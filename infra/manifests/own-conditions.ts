@@ -16,13 +16,26 @@ import {
  */
 const MOST_COMPARED = 100;
 const USER = 'request.userInfo.username';
+const BY_API_SERVER = `${USER} == '${API_SERVER_USER}'`;
 
 export function ownConditionsOf(policies: readonly BoundPolicy[]): MatchCondition[] {
-  const unsent = {
-    'api-server': `${USER} == '${API_SERVER_USER}'`,
+  return unless({
+    'api-server': BY_API_SERVER,
     finalizers: onlyRemovesFinalizers(policies),
     labels: changesNoLabel(policies),
-  };
+  });
+}
+
+/** The removal of a finalizer is sent: it can be the write with which an object goes. */
+export function wakeConditionsOf(wake: BoundPolicy): MatchCondition[] {
+  return unless({
+    'api-server': BY_API_SERVER,
+    'dry-run': 'has(request.dryRun) && request.dryRun',
+    labels: changesNoLabel([wake]),
+  });
+}
+
+function unless(unsent: Record<string, string | undefined>): MatchCondition[] {
   return Object.entries(unsent).flatMap(([name, test]) =>
     test ? { name: `gatehouse.dev/${name}`, expression: `!(${test})` } : [],
   );

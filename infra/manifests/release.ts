@@ -1,8 +1,10 @@
 import type { KubernetesObject } from '../../shared/kubernetes/resource.ts';
 import type { Exemption } from '../../shared/policy/exemptions.ts';
+import { WAKER_FUNCTION, wakeNameOf } from '../../shared/wake/names.ts';
 import type { Cluster, Deployment } from '../config/deployment.ts';
 import { exemptionsOf } from '../config/expiry.ts';
 import { hasOwnLambda, servingLambdaOf } from '../config/lambdas.ts';
+import { wokenJobsOf } from '../config/wakes.ts';
 import { prerequisitesOf, readersOf } from './prerequisites.ts';
 import type { WebhookConfiguration } from './webhook-configuration.ts';
 import { webhookConfigurations } from './webhooks.ts';
@@ -25,7 +27,7 @@ export interface Release {
   readonly name: string;
   readonly functions: readonly {
     name: string;
-    /** The Lambda that runs it, where that is a bundle's. */
+    /** The Lambda that runs it, where that is a bundle's or the waker. */
     servedBy?: string;
     exemptions: readonly Pick<Exemption, 'reason' | 'expires' | 'clusters'>[];
   }[];
@@ -33,14 +35,20 @@ export interface Release {
 }
 
 export function releaseOf(deployment: Deployment): Release {
+  const configured = deployment.functions.map((planned) => ({
+    name: planned.name,
+    servedBy: hasOwnLambda(planned) ? undefined : servingLambdaOf(planned),
+    exemptions: planned.type === 'job' ? [] : exemptionsOf(planned.bound),
+  }));
+  const wakes = wokenJobsOf(deployment).map(({ name }) => ({
+    name: wakeNameOf(name),
+    servedBy: WAKER_FUNCTION,
+    exemptions: [],
+  }));
   return {
     formatVersion: 1,
     name: deployment.name,
-    functions: deployment.functions.map((planned) => ({
-      name: planned.name,
-      servedBy: hasOwnLambda(planned) ? undefined : servingLambdaOf(planned),
-      exemptions: planned.type === 'job' ? [] : exemptionsOf(planned.bound),
-    })),
+    functions: [...configured, ...wakes],
     clusters: deployment.clusters.map((cluster) => clusterReleaseOf(deployment, cluster)),
   };
 }

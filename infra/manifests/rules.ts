@@ -17,7 +17,10 @@ export interface RequestFilter {
   readonly matchConditions?: MatchCondition[];
 }
 
-export function requestFilterOf({ bound, config }: PlannedPolicy): RequestFilter {
+export function requestFilterOf({
+  bound,
+  config,
+}: Pick<PlannedPolicy, 'bound' | 'config'>): RequestFilter {
   const { declaration, exemptNamespaces, sendSecrets } = bound;
   const targets = bound.targets.filter((target) => sendSecrets || !isSecret(target));
   const exempt = exemptNamespaces.length > 0 && {

@@ -3,12 +3,14 @@ import { resolve } from 'node:path';
 import type { MutatingWebhook } from 'kubernetes-types/admissionregistration/v1.js';
 import { apiVersionOf } from '../../shared/kubernetes/resource.ts';
 import { callerSegment } from '../../shared/lambda/paths.ts';
+import { WAKE_TIMEOUT_SECONDS } from '../../shared/wake/limits.ts';
 import type { Cluster, Deployment } from '../config/deployment.ts';
 import { lambdasOf, timeoutSecondsOf } from '../config/lambdas.ts';
 import { packagePath } from '../package-root.ts';
 import { ownConditionsOf } from './own-conditions.ts';
 import { CLUSTER_LABEL, ownerLabels } from './ownership.ts';
-import { type PlannedWebhook, webhooksOf } from './sharing.ts';
+import { webhooksOf } from './sharing.ts';
+import { wakeWebhooksOf } from './wake-webhooks.ts';
 import {
   CONFIGURATION_OF_TYPE,
   HOST_PLACEHOLDER,
@@ -34,31 +36,26 @@ export function webhookConfigurations(
       apiVersion: apiVersionOf(resource),
       kind: resource.kind,
       metadata: { name, labels: { ...ownerLabels(name), [CLUSTER_LABEL]: cluster.name } },
-      webhooks: entriesFor(deployment, cluster, webhooksOf(deployment, cluster, type), caBundle),
+      webhooks: webhooksFor(deployment, cluster, type, caBundle),
     }))
     .filter(({ webhooks }) => webhooks.length > 0);
 }
 
-/** Every field that the API server would default is stated, so that any difference is drift. */
-function entriesFor(
-  deployment: Deployment,
-  cluster: Cluster,
-  webhooks: readonly PlannedWebhook[],
-  caBundle: string,
-): MutatingWebhook[] {
+/** What sets one webhook apart. `route` begins both its name and its path. */
+interface Entry extends Omit<MutatingWebhook, 'name' | 'clientConfig' | 'admissionReviewVersions'> {
+  readonly route: string;
+  /** Those of a bundle that its path names. */
+  readonly policies?: readonly string[];
+}
+
+function policyEntries(deployment: Deployment, cluster: Cluster, type: string): Entry[] {
   const lambdas = lambdasOf(deployment);
-  const token = cluster.auth === 'path' ? `/${TOKEN_PLACEHOLDER}` : '';
-  return webhooks.map((webhook) => {
+  return webhooksOf(deployment, cluster, type).map((webhook) => {
     const { lambda, policies, failurePolicy, reinvocationPolicy, filter } = webhook;
     const serving = lambdas.find(({ name }) => name === lambda);
-    const number = webhooks.filter((other) => other.lambda === lambda).indexOf(webhook) + 1;
-    const caller = callerSegment(
-      cluster.name,
-      serving?.bundle ? policies.map(({ name }) => name) : [],
-    );
     return {
-      name: webhookName(deployment.name, number === 1 ? lambda : `${lambda}.${number}`),
-      admissionReviewVersions: ['v1'],
+      route: lambda,
+      policies: serving?.bundle ? policies.map(({ name }) => name) : [],
       sideEffects: 'None',
       failurePolicy,
       timeoutSeconds: timeoutSecondsOf(serving ?? webhook),
@@ -69,7 +66,43 @@ function entriesFor(
         ...(filter.matchConditions ?? []),
         ...ownConditionsOf(policies.map(({ bound }) => bound)),
       ],
-      clientConfig: { url: `https://${HOST_PLACEHOLDER}/${lambda}/${caller}${token}`, caBundle },
+    };
+  });
+}
+
+/** They validate, because only then does an object have its generated name. */
+function wakeEntries(deployment: Deployment, cluster: Cluster): Entry[] {
+  return wakeWebhooksOf(deployment, cluster).map(({ route, filter }) => ({
+    route,
+    sideEffects: 'NoneOnDryRun',
+    failurePolicy: 'Ignore',
+    timeoutSeconds: WAKE_TIMEOUT_SECONDS,
+    matchPolicy: 'Equivalent',
+    ...filter,
+  }));
+}
+
+/** Every field that the API server would default is stated, so that any difference is drift. */
+function webhooksFor(
+  deployment: Deployment,
+  cluster: Cluster,
+  type: string,
+  caBundle: string,
+): MutatingWebhook[] {
+  const token = cluster.auth === 'path' ? `/${TOKEN_PLACEHOLDER}` : '';
+  const entries = [
+    ...policyEntries(deployment, cluster, type),
+    ...(type === 'validator' ? wakeEntries(deployment, cluster) : []),
+  ];
+  return entries.map((entry) => {
+    const { route, policies, ...terms } = entry;
+    const number = entries.filter((other) => other.route === route).indexOf(entry) + 1;
+    const caller = callerSegment(cluster.name, policies);
+    return {
+      name: webhookName(deployment.name, number === 1 ? route : `${route}.${number}`),
+      admissionReviewVersions: ['v1'],
+      ...terms,
+      clientConfig: { url: `https://${HOST_PLACEHOLDER}/${route}/${caller}${token}`, caBundle },
     };
   });
 }

@@ -89,9 +89,10 @@ function webhookDrift(
     list.find((other) => other.name === name);
   const differences = wanted.flatMap((webhook) => {
     const live = named(installed, webhook);
+    const loss = webhook.sideEffects === 'NoneOnDryRun' ? 'wakes' : 'judges';
     return live
       ? differencesOf(webhook, live)
-      : [`${shortNameOf(webhook)} has no webhook, so it judges nothing`];
+      : [`${shortNameOf(webhook)} has no webhook, so it ${loss} nothing`];
   });
   const extra = installed.filter((live) => !named(wanted, live));
   const order = (list: readonly MutatingWebhook[], others: readonly MutatingWebhook[]) =>

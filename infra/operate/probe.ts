@@ -74,6 +74,12 @@ function faultInAnswer(
       remedy: 'restore it with `cdk deploy --revert-drift`',
     };
   }
+  if (answer.queueProblem) {
+    return {
+      problem: `${name} cannot send to its job's queue: ${answer.queueProblem}`,
+      remedy: 'restore the queue with `cdk deploy --revert-drift`, or set wake to false',
+    };
+  }
   if (!answer.accessProblems?.length) return undefined;
   return {
     problem: `${name} cannot read its cluster: ${answer.accessProblems.join('; ')}`,

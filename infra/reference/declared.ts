@@ -17,7 +17,12 @@ function factsOf(definition: Policy | ScheduledJob, params: unknown): [string, s
   if (definition.type === 'job') {
     const { everyMinutes, declaration } = bindJob(definition, { params });
     const interval = everyMinutes === 1 ? 'minute' : `${everyMinutes} minutes`;
-    return [['Runs', `every ${interval}`], ...needsOf(declaration)];
+    const wakes = (declaration.wakeOn ?? []).flatMap(({ on }) => on.map(nameOf));
+    return [
+      ['Runs', `every ${interval}`],
+      ['Woken by', [...new Set(wakes)].join(', ')],
+      ...needsOf(declaration),
+    ];
   }
   const { targets, failurePolicy, timeoutSeconds, declaration } = bindPolicy(definition, {
     params,

@@ -1,5 +1,6 @@
 import { describeError } from '../errors/describe.ts';
 import { ownValue } from '../json/values.ts';
+import type { Change } from '../policy/change.ts';
 import { runJob } from '../policy/run-job.ts';
 import { authorLog } from '../telemetry/log.ts';
 import { METRIC_NAMESPACE, metricFields } from '../telemetry/metrics.ts';
@@ -12,22 +13,34 @@ export interface JobEvent {
 }
 
 /** The Lambda handler of one scheduled job. It makes one pass over one cluster. */
-export function jobHandler(
+export function jobHandler(held: HeldCode, settings: FunctionSettings, services: Services) {
+  const makePass = passMaker(held, settings, services);
+  return ({ cluster }: JobEvent) => makePass(cluster);
+}
+
+/** A function that makes one pass, logs how it went, and rejects if it failed. */
+export function passMaker(
   { job }: HeldCode,
   settings: FunctionSettings,
   { transportFor, write, watchdog }: Services,
 ) {
   if (!job || !transportFor) throw new Error(`${settings.function} was not built as a job`);
-  return async ({ cluster }: JobEvent): Promise<void> => {
+  return async (cluster: string, changes?: readonly Change[]): Promise<void> => {
     const mode = ownValue(job.modes, cluster);
     if (!mode) throw new Error('the event names no known cluster');
     const place = { deployment: settings.deployment, function: settings.function, cluster };
     if (mode === 'off') return write({ event: 'job', ...place, skipped: 'the mode is off' });
     const started = Date.now();
-    const line = () => ({ event: 'job', ...place, durationMs: Date.now() - started });
+    const line = () => ({
+      event: 'job',
+      ...place,
+      changes: changes?.length,
+      durationMs: Date.now() - started,
+    });
     try {
       await runJob(job.bound, {
         place,
+        changes,
         watchdog,
         transport: transportFor(cluster),
         log: authorLog(write, place),

@@ -2,6 +2,7 @@ import type { CallerAuth } from '../callers/authenticate.ts';
 import type { Mode } from '../policy/bind.ts';
 import type { DeployedPolicy } from '../policy/deployed.ts';
 import type { BoundJob } from '../policy/run-job.ts';
+import type { WokenJob } from '../wake/admitted.ts';
 
 export interface ClusterSettings {
   readonly auth: CallerAuth;
@@ -16,6 +17,8 @@ export interface FunctionSettings {
   readonly clusters: Readonly<Record<string, ClusterSettings>>;
   /** The bundle whose validator or mutator this is, if any. */
   readonly bundle?: string;
+  /** The jobs that it wakes, if it is the waker. */
+  readonly woken?: readonly WokenJob[];
 }
 
 /** The code that a function holds: its policies, and the job that it runs, if it is one. */
@@ -35,6 +38,8 @@ export interface ProbeAnswer {
   readonly mode?: Mode;
   /** Present when the probe's value was `access`. */
   readonly accessProblems?: readonly string[];
+  /** From the waker, to the same probe: why it cannot send to the job's queue. */
+  readonly queueProblem?: string;
 }
 
 /** Set by `dev`, where every cluster is reached through the kubeconfig that it was given. */

@@ -32,7 +32,7 @@ export function gatewayLimitMs(timeoutSeconds: number): number {
 
 // A job has two: its pass < its Lambda's timeout, which by default ends before the next pass.
 
-const LAMBDA_MAX_SECONDS = 900;
+export const LAMBDA_MAX_SECONDS = 900;
 const INTERVAL_SHARE = 0.9;
 const PASS_SHARE = 0.95;
 

@@ -23,7 +23,9 @@ export type Counter =
   | 'SecretStoreFailures'
   | 'StaleWebhookCalls'
   | 'JobRuns'
-  | 'JobFailures';
+  | 'JobFailures'
+  | 'Wakes'
+  | 'WakeFailures';
 
 // Every value comes from the config, and functions and clusters are never crossed, so the number
 // of billed metrics grows with their sum and not their product.

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { expect, vi } from 'vitest';
 import { loadDeployment } from '../../infra/config/load.ts';
+import { withoutWakes } from '../../infra/config/wakes.ts';
 import { accountsThrough } from '../../infra/local/accounts.ts';
 import { startLocalStack } from '../../infra/local/local-stack.ts';
 import { WEBHOOK_CONFIGURATIONS } from '../../infra/manifests/webhook-configuration.ts';
@@ -12,10 +13,14 @@ import { configFile, folderWith } from './files.ts';
 /**
  * Builds a config and serves its artifacts: a `LocalStack`, with the config's `file` and the `logs`.
  * Given a cluster, it installs everything there, and each function runs under its generated RBAC.
+ *
+ * No write wakes a job unless `wake: true` is passed, so that a test that calls `runJob` sees no
+ * other pass. With it, each pass leaves a line with `"event":"job"` in `logs`, and `isAsleep(job)`
+ * says when the last is over. Nothing calls the schedule but `schedule(job)`.
  */
-export async function serve(config, { cluster, files, accountFor } = {}) {
+export async function serve(config, { cluster, files, accountFor, wake = false } = {}) {
   const file = configFile(config, files);
-  const deployment = loadDeployment(file);
+  const deployment = wake ? loadDeployment(file) : withoutWakes(loadDeployment(file));
   const logs = [];
   const kubeconfig = cluster && (await openKubeconfig({ kubeconfig: cluster.kubeconfig }));
   const stack = await startLocalStack(deployment, {

@@ -1,8 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describeError } from '../../../shared/errors/describe.ts';
+import { wokenJobsOf } from '../../config/wakes.ts';
 import { LOOPBACK } from '../../gateway/loopback.ts';
-import { accountsThrough } from '../../local/accounts.ts';
+import { type AccountFor, accountsThrough, ownAccountsIfInstalled } from '../../local/accounts.ts';
 import { startLocalStack } from '../../local/local-stack.ts';
 import { lockFolder } from '../../local/lock.ts';
 import { clearReadyFile, WEBHOOKS_FILE, writeStateFiles } from '../../local/state-files.ts';
@@ -71,7 +72,14 @@ async function serve(options: Options): Promise<void> {
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
   lockFolder(stateDir);
   clearReadyFile(stateDir);
-  const accountFor = accountsThrough(kubeconfig, options);
+  // A woken job is known by its own account. As anyone else, it would be woken by its own writes.
+  const accountFor: AccountFor = (place) => {
+    const isWoken = wokenJobsOf(deployment).some(({ name }) => name === place.function);
+    const prefersOwn = isWoken && kubeconfig && !options.ownAccounts;
+    return (prefersOwn ? ownAccountsIfInstalled(kubeconfig) : accountsThrough(kubeconfig, options))(
+      place,
+    );
+  };
   const stack = await startLocalStack(deployment, {
     stateDir,
     port: options.port,

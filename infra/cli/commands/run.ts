@@ -1,4 +1,5 @@
 import { chooseCluster, chooseFunction, modeIn } from '../../config/deployment.ts';
+import { withoutWakes } from '../../config/wakes.ts';
 import { accountsThrough, ownAccountsIfInstalled } from '../../local/accounts.ts';
 import { withLocalStack } from '../../local/temporary.ts';
 import { type KubeconfigOptions, openKubeconfig } from '../../operate/kubeconfig.ts';
@@ -42,7 +43,7 @@ export const run = withKubeconfig(
       : ownAccountsIfInstalled(kubeconfig);
     await unlessStopped(() =>
       withLocalStack(
-        { ...deployment, functions: [job] },
+        withoutWakes({ ...deployment, functions: [job] }),
         { accountFor, onLog: printLog },
         (stack) => stack.runJob(name, cluster.name),
       ),
