@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { TemplateConfig } from '../../functions/haproxy/api/template-config.ts';
 import { HierarchyConfiguration, HNCConfiguration } from '../../functions/hnc/api/kinds.ts';
+import { Event } from '../../functions/hnc/reconcile/events.ts';
 import { deleteStoredAccounts } from '../../infra/operate/accounts.ts';
 import { prunePrerequisites } from '../../infra/operate/apply.ts';
 import {
@@ -251,7 +252,7 @@ describeWith(
       const pass = () => runWithinMemory('hnc-reconcile');
       let error = await pass();
       while (error?.includes('passed its deadline')) error = await pass();
-      expect(error).toContain("of this pass's steps failed");
+      expect(error).toBeUndefined();
       const { data } = await client.get(ConfigMap, { namespace: 'shop', name: 'region' });
       expect(data).toEqual({ name: 'south' });
       const maps = await namesIn(ConfigMap, 'messy-child');
@@ -259,6 +260,8 @@ describeWith(
       expect(await namesIn(Widget, 'messy-child')).toHaveLength(DENSE_WIDGETS);
       const messages = linesOf('hnc-reconcile').map(({ message = '' }) => message);
       expect(messages).toContain('cannot copy Widget messy/deep: it is nested too deeply');
+      const events = await client.list(Event, { namespace: 'messy' });
+      expect(events.map(({ reason }) => reason)).toContain('CannotPropagateObject');
       expect(Math.max(...messages.map(({ length }) => length))).toBeLessThan(4_200);
     }, 300_000);
 

@@ -69,20 +69,22 @@ const PARAMS = {
  * Gives a suite a cluster with HNC installed, every function under its generated RBAC. Its clients:
  * - `admin` is judged, and an admin everywhere. `bypass` is not judged, and so can set up anything.
  * - `tenant` may write any hierarchy, but is an admin only where `appoint` says so.
+ *
+ * Passes are made by `reconcile` alone, unless `wake` is set.
  */
-export function useHnc({ controllers, params } = {}) {
+export function useHnc({ controllers, asServiceAccounts, params, wake } = {}) {
   const hnc = {};
   let made = 0;
 
   beforeAll(async () => {
     const users = { bypass: ['system:masters', 'hnc-operators'], tenant: ['tenants'] };
-    const cluster = await startCluster({ users, controllers });
+    const cluster = await startCluster({ users, controllers, asServiceAccounts });
     hnc.cluster = cluster;
     await defineWidgets(cluster);
     hnc.proxy = await startApiProxy(cluster);
     const entry = { sendSecrets: true, timeoutSeconds: 30, params: { ...PARAMS, ...params } };
     const { accountFor } = hnc.proxy;
-    hnc.stack = await serve({ functions: { hnc: entry } }, { cluster, accountFor });
+    hnc.stack = await serve({ functions: { hnc: entry } }, { cluster, accountFor, wake });
     for (const user of ['admin', ...Object.keys(users)]) {
       const kubeconfig = cluster.kubeconfigWith(`token-${user}`);
       hnc[user] = (await openKubeconfig({ kubeconfig })).client;

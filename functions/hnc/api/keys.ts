@@ -1,3 +1,5 @@
+import type { KubernetesObject } from '../../../shared/index.ts';
+
 export const GROUP = 'hnc.x-k8s.io';
 
 export const INCLUDED_LABEL = `${GROUP}/included-namespace`;
@@ -19,6 +21,19 @@ export function depthLabel(namespace: string): string {
 export function isDepthLabel(key: string): boolean {
   return key.includes(DEPTH_SUFFIX);
 }
+
+/** The namespaces that an object's tree labels name, each with its distance. */
+export function depthsIn(object: KubernetesObject | undefined): [name: string, depth: string][] {
+  return Object.entries(object?.metadata.labels ?? {})
+    .filter(([key]) => key.endsWith(DEPTH_SUFFIX))
+    .map(([key, depth]) => [key.slice(0, -DEPTH_SUFFIX.length), depth]);
+}
+
+/** Every namespace is given its own ConfigMap of these names. */
+export const PER_NAMESPACE_MAPS = ['kube-root-ca.crt', 'istio-ca-root-cert'];
+
+export const METADATA_FIELDS = ['labels', 'annotations'] as const;
+export type MetadataField = (typeof METADATA_FIELDS)[number];
 
 /** Whether a label or annotation key has HNC's group, or a subdomain of it, as its prefix. */
 export function isHncKey(key: string): boolean {

@@ -1,6 +1,6 @@
 import type { Condition } from 'kubernetes-types/meta/v1.js';
 import * as z from 'zod/mini';
-import { defineResource, type ObjectOf } from '../../../shared/index.ts';
+import { defineResource, type ObjectOf, type Resource } from '../../../shared/index.ts';
 import { GROUP } from './keys.ts';
 
 export const HIERARCHY_NAME = 'hierarchy';
@@ -59,6 +59,10 @@ export const HNCConfiguration = defineResource<{
 export type Hierarchy = ObjectOf<typeof HierarchyConfiguration>;
 export type Anchor = ObjectOf<typeof SubnamespaceAnchor>;
 export type Config = ObjectOf<typeof HNCConfiguration>;
+
+export function typeOf({ group, version, kind }: Resource) {
+  return { apiVersion: `${group}/${version}`, kind };
+}
 
 /** `secrets` or `networkpolicies.networking.k8s.io`, as kubectl and CRDs spell it. */
 export function fullName({ group, plural }: { group?: string; plural: string }): string {

@@ -71,6 +71,15 @@ export const hncParams = z
     noPropagationLabels: z
       ._default(z.record(labelKey, labelValue), { 'cattle.io/creator': 'norman' })
       .check(z.describe('An object with any one of these labels never propagates.')),
+    unpropagatedLabels: z
+      ._default(z.array(labelKey), [])
+      .check(z.describe("Keys of a source's labels that its copies do not get.")),
+    unpropagatedAnnotations: z
+      ._default(z.array(labelKey), [])
+      .check(z.describe('The same for annotations.')),
+    aggregateRoles: z
+      ._default(z.boolean(), false)
+      .check(z.describe("Adds HNC's kinds to Kubernetes' `admin`, `edit` and `view` roles.")),
   })
   .check(
     z.meta({ examples: [{ resources: [{ resource: 'configmaps' }], managedLabels: ['team'] }] }),

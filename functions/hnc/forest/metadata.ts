@@ -1,8 +1,8 @@
-import { depthLabel, INCLUDED_LABEL, isDepthLabel } from '../api/keys.ts';
+import { depthLabel, INCLUDED_LABEL, isDepthLabel, type MetadataField } from '../api/keys.ts';
 import type { MetadataSpec } from '../api/kinds.ts';
 import type { Forest } from './forest.ts';
 import { externalManagerOf, type Node } from './node.ts';
-import { faultOfEntry, type MetadataField } from './scope.ts';
+import { faultOfEntry } from './scope.ts';
 
 type Entries = [key: string, value: string][];
 

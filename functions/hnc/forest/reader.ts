@@ -48,10 +48,22 @@ export class ForestReader {
   readonly #nodes = new Map<string, Node>();
   readonly #listed = new Map<string, Hierarchy>();
   #everything?: Promise<void>;
+  #trustsCache = true;
 
   constructor(cluster: ClusterReader, scope: Scope) {
     this.cluster = cluster;
     this.scope = scope;
+  }
+
+  /** For the reconciler: it also reads excluded namespaces, every anchor, and each hierarchy live. */
+  static forWriting(cluster: ClusterReader, scope: Scope): ForestReader {
+    const reader = new ForestReader(cluster, {
+      ...scope,
+      manages: () => true,
+      managesLabels: true,
+    });
+    reader.#trustsCache = false;
+    return reader;
   }
 
   /** What has been read so far. */
@@ -61,7 +73,10 @@ export class ForestReader {
 
   /** Nothing if the namespace is absent or takes no part. */
   readNode(name: string): Promise<Node | undefined> {
-    const read = this.#reads.get(name) ?? this.#fetchNode(name);
+    const read =
+      this.#reads.get(name) ??
+      this.#everything?.then(() => this.#nodes.get(name)) ??
+      this.#fetchNode(name);
     this.#reads.set(name, read);
     return read;
   }
@@ -81,6 +96,7 @@ export class ForestReader {
     const met = new Set([name]);
     let level = [name];
     for (let depth = 0; depth < generations && level.length > 0; depth++) {
+      if (this.#everything) return this.#everything;
       // A live list by field either brings the server's cache up to date or, with an old etcd,
       // decodes every hierarchy in the cluster. Either way, one is enough.
       const claimed = await this.#claimedChildren(level, { cached: depth > 0 });
@@ -137,7 +153,9 @@ export class ForestReader {
     const byParent = async (parent: string) => {
       const fieldSelector = `spec.parent=${parent}`;
       const found = await listIn(this.cluster)(HierarchyConfiguration, { fieldSelector, cached });
-      for (const one of found) this.#listed.set(one.metadata.namespace ?? '', one);
+      for (const one of cached && !this.#trustsCache ? [] : found) {
+        this.#listed.set(one.metadata.namespace ?? '', one);
+      }
       return found.map(({ metadata }) => metadata.namespace ?? '');
     };
     const byAnchor = async (namespace: string) => {

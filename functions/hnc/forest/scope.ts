@@ -1,9 +1,6 @@
 import { accountNamespace } from '../../../shared/cluster/identity.ts';
 import { isLabelValue, isQualifiedName, type Place } from '../../../shared/index.ts';
-import { isHncKey, matchesWhole } from '../api/keys.ts';
-
-export const METADATA_FIELDS = ['labels', 'annotations'] as const;
-export type MetadataField = (typeof METADATA_FIELDS)[number];
+import { isHncKey, type MetadataField, matchesWhole } from '../api/keys.ts';
 
 /** Why an object was passed over. */
 export const TAKES_NO_PART = 'the namespace is excluded from hierarchies';

@@ -1,4 +1,4 @@
-import type { ClusterReader } from '../../../shared/index.ts';
+import { type ClusterReader, jsonEqual } from '../../../shared/index.ts';
 import { type ConfigEntry, fullName } from '../api/kinds.ts';
 import {
   isAlwaysPropagated,
@@ -14,14 +14,20 @@ export interface ConfigFault {
   readonly message: string;
 }
 
-/** What keeps entries of an HNCConfiguration from taking effect. */
+/** What keeps entries of an HNCConfiguration from taking effect, but for those that `stored` has. */
 export async function findConfigFaults(
   cluster: ClusterReader,
   offered: readonly Kind[],
   entries: readonly ConfigEntry[],
+  stored: readonly ConfigEntry[] = [],
 ): Promise<ConfigFault[]> {
   async function faultOf(entry: ConfigEntry, index: number): Promise<ConfigFault | undefined> {
     const resource = resourceIn(entry);
+    const modesIn = (list: readonly ConfigEntry[]) =>
+      list
+        .filter((other) => isSameResource(resourceIn(other), resource))
+        .map(({ mode }) => mode || 'Propagate');
+    if (jsonEqual(modesIn(entries), modesIn(stored))) return undefined;
     const fault = (reason: ConfigFault['reason'], problem: string) => ({
       index,
       reason,

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { UnknownObject } from '../../../shared/index.ts';
 import { stringifyJson } from '../../../shared/json/codec.ts';
 import { GROUP, INHERITED_LABEL, isHncKey } from '../api/keys.ts';
+import type { Params } from '../api/params.ts';
 
 /** Kubernetes counts each workload's own rollouts in these, and would undo a copied count. */
 const COUNTERS = ['deployment.kubernetes.io/revision', 'deprecated.daemonset.template.generation'];
@@ -12,7 +13,7 @@ export function contentOf(object: UnknownObject) {
   return content;
 }
 
-export function copyOf(source: UnknownObject, namespace: string): UnknownObject {
+export function copyOf(params: Params, source: UnknownObject, namespace: string): UnknownObject {
   const { name, labels, annotations, namespace: origin = '' } = source.metadata;
   return {
     ...contentOf(source),
@@ -20,11 +21,11 @@ export function copyOf(source: UnknownObject, namespace: string): UnknownObject 
       name,
       namespace,
       labels: {
-        ...withoutHncKeys(labels),
+        ...passedOn(labels, params.unpropagatedLabels),
         [INHERITED_LABEL]: origin,
         'app.kubernetes.io/managed-by': GROUP,
       },
-      annotations: withoutCounters(withoutHncKeys(annotations)),
+      annotations: withoutCounters(passedOn(annotations, params.unpropagatedAnnotations)),
     },
   };
 }
@@ -45,8 +46,10 @@ export function digestOf(copy: UnknownObject): string | undefined {
   }
 }
 
-function withoutHncKeys(entries: Record<string, string> = {}): Record<string, string> {
-  return Object.fromEntries(Object.entries(entries).filter(([key]) => !isHncKey(key)));
+function passedOn(entries: Record<string, string> | undefined, unpropagated: readonly string[]) {
+  return Object.fromEntries(
+    Object.entries(entries ?? {}).filter(([key]) => !isHncKey(key) && !unpropagated.includes(key)),
+  );
 }
 
 function withoutCounters(annotations: Record<string, string> = {}): Record<string, string> {

@@ -6,7 +6,7 @@ import {
   Secret,
   type UnknownObject,
 } from '../../../shared/index.ts';
-import { DEPLOYMENT_LABEL, INHERITED_LABEL } from '../api/keys.ts';
+import { DEPLOYMENT_LABEL, INHERITED_LABEL, PER_NAMESPACE_MAPS } from '../api/keys.ts';
 import type { Params } from '../api/params.ts';
 import { isSameResource, type Kind, propagates, type Rule } from '../api/propagated-kinds.ts';
 import { selectorsOf } from './selectors.ts';
@@ -21,10 +21,8 @@ export function isCopy(object: KubernetesObject | undefined): boolean {
   return object?.metadata.labels?.[INHERITED_LABEL] !== undefined;
 }
 
-/** Every namespace is given its own ConfigMap of these names. */
 export function isPerNamespace(kind: Kind, name = ''): boolean {
-  const names = ['kube-root-ca.crt', 'istio-ca-root-cert'];
-  return isSameResource(kind, ConfigMap) && names.includes(name);
+  return isSameResource(kind, ConfigMap) && PER_NAMESPACE_MAPS.includes(name);
 }
 
 export function isExcluded(params: Params, kind: Kind, source: UnknownObject): boolean {

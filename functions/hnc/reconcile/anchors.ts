@@ -1,29 +1,33 @@
-import { isDnsLabel, type KubernetesObject, Namespace } from '../../../shared/index.ts';
+import { isDnsLabel, Namespace } from '../../../shared/index.ts';
 import { ANCHOR_FINALIZER, SUBNAMESPACE_ANNOTATION } from '../api/keys.ts';
 import { type Anchor, type AnchorState, SubnamespaceAnchor } from '../api/kinds.ts';
 import { Forest } from '../forest/forest.ts';
 import { annotationsOf, labelsOf } from '../forest/metadata.ts';
 import { claimedOwnerOf, isTerminating, ownerOf } from '../forest/node.ts';
 import { nodesOf, type Snapshot } from '../forest/snapshot.ts';
+import type { Extent } from './extent.ts';
 import { withFinalizer } from './marks.ts';
 import type { Pass } from './pass.ts';
+import { deleteInTurn, doomedBy } from './removal.ts';
 
 /** Creates and deletes subnamespaces, and returns the snapshot as that leaves it. */
 export async function reconcileAnchors(
   pass: Pass,
   snapshot: Snapshot,
-  { uninstalling }: { uninstalling: boolean },
+  { extent, uninstalling }: { extent: Extent; uninstalling: boolean },
 ): Promise<Snapshot> {
-  const before = new Forest(pass.scope, nodesOf(snapshot));
+  const before = extent.forest;
   const namespaces = new Map(snapshot.namespaces.map((one) => [one.metadata.name, one]));
   const live: Anchor[] = [];
-  const held: Anchor[] = [];
+  const held = snapshot.anchors.filter((anchor) => !extent.coversAnchor(anchor));
 
   async function release(anchor: Anchor) {
     // Deleting a CRD deletes every anchor, and nobody means the namespaces to go too.
-    const outcome = uninstalling ? { done: true } : await removeChild(pass, before, anchor);
-    if (outcome.deleted) namespaces.set(anchor.metadata.name, outcome.deleted);
-    if (!outcome.done || !(await save(pass, anchor, false))) held.push(anchor);
+    const spared = uninstalling || ['Forbidden', 'Conflict'].includes(stateOf(before, anchor));
+    const doomed = spared ? [] : doomedBy(before, anchor);
+    const deleted = await deleteInTurn(pass, doomed);
+    for (const namespace of deleted) namespaces.set(namespace.metadata.name, namespace);
+    if (deleted.length < doomed.length || !(await save(pass, anchor, false))) held.push(anchor);
   }
 
   async function fulfil(anchor: Anchor) {
@@ -35,7 +39,8 @@ export async function reconcileAnchors(
     if (child) namespaces.set(child.metadata.name, child);
   }
 
-  await pass.each(snapshot.anchors, (anchor) =>
+  const covered = snapshot.anchors.filter((anchor) => extent.coversAnchor(anchor));
+  await pass.each(covered, (anchor) =>
     uninstalling || isTerminating(anchor) ? release(anchor) : fulfil(anchor),
   );
   const result = { ...snapshot, namespaces: [...namespaces.values()], anchors: [...live, ...held] };
@@ -70,34 +75,7 @@ async function createChild(pass: Pass, forest: Forest, anchor: Anchor) {
   // Born with its labels, since network and pod security policies may select on them.
   const ancestry = forest.chainOf(parent).flatMap((member) => forest.get(member) ?? []);
   const grown = new Forest(forest.scope, [...ancestry, { name, namespace, anchor }]);
-  return pass.create(Namespace, {
-    ...namespace,
-    metadata: { name, labels: labelsOf(grown, name), annotations: annotationsOf(grown, name) },
-  });
-}
-
-interface Removal {
-  /** The anchor may go. */
-  readonly done: boolean;
-  readonly deleted?: KubernetesObject;
-}
-
-async function removeChild(pass: Pass, forest: Forest, anchor: Anchor): Promise<Removal> {
-  const { name = '', namespace: parent = '', finalizers, deletionTimestamp } = anchor.metadata;
-  const child = forest.get(name)?.namespace;
-  const state = stateOf(forest, anchor);
-  if (!child || !finalizers?.includes(ANCHOR_FINALIZER)) return { done: true };
-  if (state === 'Forbidden' || state === 'Conflict') return { done: true };
-  // A cascade takes a pass for each level, and must find the ancestor that allowed it until it ends.
-  const isLeaf = forest.childrenOf(name).length === 0;
-  if (isTerminating(child)) return { done: isLeaf || !forest.allowsCascade(name) };
-
-  const home = forest.get(parent);
-  const cascades = !isLeaf || !home || isTerminating(home.namespace);
-  if (cascades && !forest.allowsCascade(name)) return { done: true };
-  if (!(await pass.delete(Namespace, child))) return { done: false };
-  return {
-    done: isLeaf,
-    deleted: { ...child, metadata: { ...child.metadata, deletionTimestamp } },
-  };
+  const born = { name, labels: labelsOf(grown, name), annotations: annotationsOf(grown, name) };
+  const tell = (why: string) => pass.notices.add(anchor, 'CannotCreateSubnamespace', why);
+  return pass.create(Namespace, { ...namespace, metadata: born }, { tell });
 }

@@ -1,15 +1,16 @@
 import { jsonEqual } from '../../../shared/index.ts';
-import { HIERARCHY_FINALIZER } from '../api/keys.ts';
-import { HIERARCHY_NAME, type Hierarchy, HierarchyConfiguration } from '../api/kinds.ts';
+import { HIERARCHY_FINALIZER, METADATA_FIELDS } from '../api/keys.ts';
+import { HIERARCHY_NAME, type Hierarchy, HierarchyConfiguration, typeOf } from '../api/kinds.ts';
 import { describeHalt, type Forest } from '../forest/forest.ts';
 import { metadataSpecOf } from '../forest/metadata.ts';
 import { isTerminating, type Node, ownerOf } from '../forest/node.ts';
-import { faultOfEntry, METADATA_FIELDS } from '../forest/scope.ts';
+import { faultOfEntry } from '../forest/scope.ts';
+import type { Extent } from './extent.ts';
 import { conditionsFor, type Problem, withFinalizer } from './marks.ts';
 import type { Pass } from './pass.ts';
 
 interface Surroundings {
-  readonly forest: Forest;
+  readonly extent: Extent;
   /** The namespaces that hold an anchor. */
   readonly anchored: ReadonlySet<string | undefined>;
   readonly deletingCrd: boolean;
@@ -17,10 +18,8 @@ interface Surroundings {
 
 /** Writes a namespace's HierarchyConfiguration, and creates one if there is something to record. */
 export async function reconcileHierarchy(pass: Pass, surroundings: Surroundings, node: Node) {
-  const { group, version, kind } = HierarchyConfiguration;
   const stored = node.hierarchy ?? {
-    apiVersion: `${group}/${version}`,
-    kind,
+    ...typeOf(HierarchyConfiguration),
     metadata: { namespace: node.name, name: HIERARCHY_NAME },
   };
   const wanted = pass.scope.manages(node.name)
@@ -30,20 +29,28 @@ export async function reconcileHierarchy(pass: Pass, surroundings: Surroundings,
         status: { ...stored.status, children: undefined },
       };
   if (jsonEqual({ spec: {}, status: {}, ...stored }, { spec: {}, ...wanted })) return;
-  if (node.hierarchy) await pass.update(HierarchyConfiguration, wanted);
-  else if (!isTerminating(node.namespace) && !surroundings.deletingCrd) {
+  if (node.hierarchy) {
+    const saved = await pass.update(HierarchyConfiguration, wanted);
+    // With its last finalizer a deleted hierarchy goes, and its namespace may then be a root.
+    const gone = saved && isTerminating(wanted) && !wanted.metadata.finalizers?.length;
+    if (gone && !surroundings.deletingCrd) {
+      surroundings.extent.focus?.places.add(node.name);
+      surroundings.extent.focus?.leaving.add(node.name);
+      pass.needsAnotherRound = true;
+    }
+  } else if (!isTerminating(node.namespace) && !surroundings.deletingCrd) {
     await pass.create(HierarchyConfiguration, wanted);
   }
 }
 
 function managedHierarchy(surroundings: Surroundings, node: Node, stored: Hierarchy): Hierarchy {
-  const { forest, anchored, deletingCrd } = surroundings;
+  const { extent, anchored, deletingCrd } = surroundings;
   const owner = ownerOf(node.namespace);
-  const children = forest.childrenOf(node.name);
+  const children = extent.childrenOf(node);
   // While a namespace is deleted, the finalizer keeps `allowCascadingDeletion` readable.
   const deletedAlone = isTerminating(stored) && !isTerminating(node.namespace);
   const hold = anchored.has(node.name) && !deletedAlone && !deletingCrd;
-  const problems = [...haltsOf(surroundings, node.name), ...mistakesOf(forest, node)];
+  const problems = [...haltsOf(surroundings, node.name), ...mistakesOf(extent.forest, node)];
   return {
     ...withFinalizer(stored, HIERARCHY_FINALIZER, hold),
     spec: { ...stored.spec, ...(owner && { parent: owner, ...metadataSpecOf(node) }) },
@@ -54,7 +61,7 @@ function managedHierarchy(surroundings: Surroundings, node: Node, stored: Hierar
   };
 }
 
-function haltsOf({ forest, deletingCrd }: Surroundings, name: string): Problem[] {
+function haltsOf({ extent: { forest }, deletingCrd }: Surroundings, name: string): Problem[] {
   const type = 'ActivitiesHalted';
   const halt = forest.haltOf(name);
   if (halt) return [{ type, reason: halt, message: describeHalt(forest, name) }];

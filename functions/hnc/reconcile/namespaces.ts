@@ -18,9 +18,10 @@ export async function reconcileNamespace(pass: Pass, forest: Forest, { name, nam
     annotations: managed ? mergePatch(annotations, annotationsOf(forest, name)) : undefined,
   };
   if (!changes.labels && !changes.annotations) return;
-  await pass.write('label', namespace, () =>
-    pass.cluster.patch(Namespace, { name }, { metadata: { resourceVersion, ...changes } }),
-  );
+  const patch = () =>
+    pass.cluster.patch(Namespace, { name }, { metadata: { resourceVersion, ...changes } });
+  // Policies select on these labels.
+  await pass.write('label', namespace, patch, { grave: true });
 }
 
 function mergePatch(stored: Entries, wanted: Entries): Record<string, string | null> | undefined {

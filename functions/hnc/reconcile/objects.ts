@@ -6,16 +6,16 @@ import {
   type UnknownObject,
 } from '../../../shared/index.ts';
 import { INHERITED_LABEL } from '../api/keys.ts';
-import { isSameResource, type Kind } from '../api/propagated-kinds.ts';
-import type { Forest } from '../forest/forest.ts';
+import { isAlwaysPropagated, isSameResource, type Kind } from '../api/propagated-kinds.ts';
 import { labelsOf } from '../forest/metadata.ts';
 import { MANY_NAMESPACES } from '../forest/reader.ts';
 import { addressOf, shortAddressOf } from '../forest/snapshot.ts';
 import { copyOf, digestOf } from '../propagation/copy.ts';
 import { isCopy, isUncopyable, reachOf } from '../propagation/eligibility.ts';
 import { selectorForName } from '../propagation/overwrites.ts';
+import { PAGE_SIZE, visitAll } from './lists.ts';
 import type { Pass } from './pass.ts';
-import { PAGE_SIZE, type Plan, type Stub, stubOf } from './plan.ts';
+import { type Plan, type Stub, stubOf } from './plan.ts';
 
 interface Write {
   readonly source: UnknownObject;
@@ -29,60 +29,70 @@ type Copies = Map<string, { stub: Stub; digest?: string }>;
 /** These have fields that cannot change, and nothing is lost by making one anew. */
 const REPLACEABLE = [RoleBinding, Secret, ConfigMap];
 
-const WHOLE = { pageSize: PAGE_SIZE, withoutManagedFields: true };
-
 /** Creates and updates a plan's copies, with one page of objects in memory. Rejects if a list fails. */
-export async function writeCopies(pass: Pass, forest: Forest, plan: Plan): Promise<void> {
+export async function writeCopies(pass: Pass, plan: Plan): Promise<void> {
   if (plan.destinations.size === 0) return;
-  const { kind } = plan.rule;
-  const copies = await readCopies(pass, kind);
+  const copies = await readCopies(pass, plan);
   for await (const sources of pagesOfSources(pass, plan)) {
-    const due = sources.flatMap((source) => writesFor(source, { pass, forest, plan, copies }));
-    await pass.each(due, ({ source, namespace, stored }) => {
-      const copy = copyOf(source, namespace);
-      return stored
-        ? pass.write('update', stored, () => overwrite(pass, kind, stored, copy))
-        : pass.create(kind, copy);
-    });
+    const due = sources.flatMap((source) => writesFor(source, { pass, plan, copies }));
+    await pass.each(due, (write) => writeCopy(pass, plan.rule.kind, write));
   }
 }
 
-async function readCopies({ cluster }: Pass, kind: Kind): Promise<Copies> {
+function writeCopy(pass: Pass, kind: Kind, { source, namespace, stored }: Write) {
+  const copy = copyOf(pass.params, source, namespace);
+  const tell = (why: string) => {
+    pass.notices.add(stored ?? copy, 'CannotUpdateObject', why);
+    pass.notices.add(source, 'CannotPropagateObject', why);
+  };
+  if (!stored) return pass.create(kind, copy, { tell });
+  const grave = isAlwaysPropagated(kind);
+  return pass.write('update', stored, () => overwrite(pass, kind, stored, copy), { tell, grave });
+}
+
+async function readCopies(pass: Pass, { rule, selection }: Plan): Promise<Copies> {
+  const { namespaces, name } = selection;
   const copies: Copies = new Map();
-  for await (const page of cluster.pages(kind, { ...WHOLE, labelSelector: INHERITED_LABEL })) {
-    for (const copy of page) {
-      copies.set(addressOf(copy), { stub: stubOf(copy), digest: digestOf(copy) });
-    }
-  }
+  const fieldSelector = name && selectorForName(name);
+  const query = { namespaces, fieldSelector, labelSelector: INHERITED_LABEL };
+  await visitAll(pass, rule.kind, query, (copy) => {
+    copies.set(addressOf(copy), { stub: stubOf(copy), digest: digestOf(copy) });
+  });
   return copies;
 }
 
 /** From the namespaces that have something to pass on. Past a few, one list is quicker. */
-async function* pagesOfSources({ cluster }: Pass, { rule, destinations }: Plan) {
+async function* pagesOfSources({ cluster }: Pass, { rule, selection, destinations }: Plan) {
+  const query = {
+    labelSelector: `!${INHERITED_LABEL}`,
+    fieldSelector: selection.name && selectorForName(selection.name),
+    pageSize: PAGE_SIZE,
+    withoutManagedFields: true,
+  };
   // The fewest sources first, so that if time runs out, it is the busiest namespace that waits.
   const origins = [...destinations]
     .sort(([, left], [, right]) => left.size - right.size)
     .map(([namespace]) => namespace);
   for (const namespace of origins.length > MANY_NAMESPACES ? [undefined] : origins) {
-    yield* cluster.pages(rule.kind, { ...WHOLE, namespace, labelSelector: `!${INHERITED_LABEL}` });
+    yield* cluster.pages(rule.kind, { ...query, namespace });
   }
 }
 
 function writesFor(
   source: UnknownObject,
-  { pass, forest, plan, copies }: { pass: Pass; forest: Forest; plan: Plan; copies: Copies },
+  { pass, plan, copies }: { pass: Pass; plan: Plan; copies: Copies },
 ): Write[] {
   const { namespace: origin = '', name = '' } = source.metadata;
   const destinations = plan.destinations.get(origin)?.get(name);
   if (!destinations || isCopy(source) || isUncopyable(plan.rule.kind, source)) return [];
-  const digest = digestOf(copyOf(source, origin));
+  const digest = digestOf(copyOf(pass.params, source, origin));
   if (!digest) {
-    pass.fail(
-      `copy ${source.kind} ${shortAddressOf(source)}`,
-      new Error('it is nested too deeply'),
-    );
+    const why = `cannot copy ${source.kind} ${shortAddressOf(source)}: it is nested too deeply`;
+    pass.notices.add(source, 'CannotPropagateObject', why);
+    pass.refused(why);
     return [];
   }
+  const { forest } = plan.selection;
   // Asked again, since the source may have been limited after the plan was made.
   const reach = reachOf(pass.params, plan.rule, source);
   return destinations.flatMap(({ namespace, stored }) => {

@@ -1,6 +1,5 @@
 import { Secret, type UnknownObject } from '../../../shared/index.ts';
-import { isSameResource, type Rule } from '../api/propagated-kinds.ts';
-import type { Forest } from '../forest/forest.ts';
+import { isSameResource, propagates, type Rule } from '../api/propagated-kinds.ts';
 import { labelsOf } from '../forest/metadata.ts';
 import { isTerminating } from '../forest/node.ts';
 import {
@@ -10,6 +9,10 @@ import {
   isUncopyable,
   reachOf,
 } from '../propagation/eligibility.ts';
+import { selectorForName } from '../propagation/overwrites.ts';
+import { selectorsOf } from '../propagation/selectors.ts';
+import type { Selection } from './extent.ts';
+import { visitAll } from './lists.ts';
 import type { Pass } from './pass.ts';
 
 /** As much of a stored object as it takes to replace or delete that version of it. */
@@ -28,6 +31,7 @@ type ByName<T> = Map<string, T>;
 /** Which copies of one kind should exist. It is made from metadata, and holds no object. */
 export interface Plan {
   readonly rule: Rule;
+  readonly selection: Selection;
   readonly stale: Stub[];
   /** By the source's namespace, and then its name. */
   readonly destinations: Map<string, ByName<Destination[]>>;
@@ -42,13 +46,13 @@ interface Listed {
   readonly reaches?: readonly string[];
 }
 
-export const PAGE_SIZE = 250;
-
 /** Works from a complete list of the kind, and rejects if there is none. */
-export async function planCopies(pass: Pass, forest: Forest, rule: Rule): Promise<Plan> {
-  const listedIn = await readKind(pass, forest, rule);
+export async function planCopies(pass: Pass, selection: Selection, rule: Rule): Promise<Plan> {
+  const { forest, namespaces } = selection;
+  const listedIn = await readKind(pass, selection, rule);
   const plan: Plan = {
     rule,
+    selection,
     stale: [],
     destinations: new Map(),
     numSourceObjects: 0,
@@ -65,7 +69,8 @@ export async function planCopies(pass: Pass, forest: Forest, rule: Rule): Promis
     const sources = [...present].filter(([name, { reaches }]) => reaches && !origins.has(name));
     plan.numSourceObjects += sources.length;
     offer(sources, home, originsIn);
-    if (!isTerminating(namespace)) compare(plan, home, origins, present);
+    const selected = namespaces?.has(home) ?? true;
+    if (selected && !isTerminating(namespace)) compare(plan, home, origins, present);
   }
   return plan;
 }
@@ -92,7 +97,8 @@ function compare(plan: Plan, namespace: string, origins: ByName<string>, present
 }
 
 /** Of a namespace that stands alone, only leftover copies are kept in memory. */
-async function readKind(pass: Pass, forest: Forest, rule: Rule) {
+async function readKind(pass: Pass, selection: Selection, rule: Rule) {
+  const { forest } = selection;
   const labels = new Map(forest.nodes.map(({ name }) => [name, labelsOf(forest, name)]));
   const related = new Map(
     forest.nodes
@@ -100,10 +106,11 @@ async function readKind(pass: Pass, forest: Forest, rule: Rule) {
       .filter(([name, descendants]) => descendants.length > 0 || forest.parentOf(name)),
   );
   const listedIn = new Map<string, ByName<Listed>>();
-  for await (const object of listMetadata(pass, rule)) {
+  await visitMetadata(pass, selection, rule, (object) => {
     const { namespace = '', name = '' } = object.metadata;
     const descendants = related.get(namespace);
-    if (!isCopy(object) && !descendants) continue;
+    if (!isCopy(object) && !descendants) return;
+    if (!isCopy(object) && descendants?.length) explainIfStuck(pass, rule, object);
     const isSource = !isCopy(object) && !isUncopyable(rule.kind, object);
     const reach = isSource ? reachOf(pass.params, rule, object) : undefined;
     inside(listedIn, namespace).set(name, {
@@ -111,19 +118,34 @@ async function readKind(pass: Pass, forest: Forest, rule: Rule) {
       isCopy: isCopy(object),
       reaches: isSource ? descendants?.filter((one) => reach?.(labels.get(one) ?? {})) : undefined,
     });
-  }
+  });
   return listedIn;
 }
 
 /** A Secret's type is not in its metadata, so those of the types that matter are listed apart. */
-async function* listMetadata({ cluster }: Pass, { kind }: Rule): AsyncGenerator<UnknownObject> {
+async function visitMetadata(
+  pass: Pass,
+  { forest, namespaces: selected, name }: Selection,
+  { kind }: Rule,
+  visit: (object: UnknownObject) => void,
+): Promise<void> {
+  const namespaces = selected && new Set(forest.nodes.map((node) => node.name));
   const types = isSameResource(kind, Secret) ? [HELM_RELEASE, ACCOUNT_TOKEN] : [];
   for (const type of [undefined, ...types]) {
-    const fieldSelector = type ? `type=${type}` : types.map((one) => `type!=${one}`).join(',');
-    const options = { fieldSelector, metadataOnly: true, pageSize: PAGE_SIZE };
-    for await (const page of cluster.pages(kind, options)) {
-      for (const object of page) yield { ...object, type };
-    }
+    const byType = type ? [`type=${type}`] : types.map((one) => `type!=${one}`);
+    const fieldSelector = [...byType, ...(name ? [selectorForName(name)] : [])].join(',');
+    const query = { namespaces, fieldSelector, metadataOnly: true };
+    await visitAll(pass, kind, query, (object) => visit({ ...object, type }));
+  }
+}
+
+/** Its owner would otherwise wait for copies that never come. */
+function explainIfStuck({ notices, params }: Pass, rule: Rule, source: UnknownObject): void {
+  if (!propagates(rule)) return;
+  const { key, fault } = selectorsOf(source).find((selector) => selector.fault) ?? {};
+  if (fault) notices.add(source, 'CannotParseSelector', `${key} is not valid: ${fault}`);
+  if (source.metadata.finalizers?.length && reachOf(params, rule, source)) {
+    notices.add(source, 'CannotPropagateObject', 'it has a finalizer, so it is not copied');
   }
 }
 

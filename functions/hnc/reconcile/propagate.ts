@@ -5,6 +5,7 @@ import {
   fullName,
   HNCConfiguration,
   type ResourceStatus,
+  typeOf,
 } from '../api/kinds.ts';
 import {
   isAlwaysPropagated,
@@ -16,14 +17,15 @@ import {
 } from '../api/propagated-kinds.ts';
 import type { Forest } from '../forest/forest.ts';
 import { type ConfigFault, findConfigFaults } from '../propagation/config-faults.ts';
+import type { Extent } from './extent.ts';
 import { conditionsFor, type Problem } from './marks.ts';
 import { writeCopies } from './objects.ts';
 import type { Pass } from './pass.ts';
 import { type Plan, planCopies } from './plan.ts';
 
 /** Brings the copies of every kind up to date, and reports on that in the HNCConfiguration. */
-export async function propagate(pass: Pass, forest: Forest): Promise<void> {
-  const config = await pass.cluster.get(HNCConfiguration, { name: CONFIG_NAME });
+export async function propagate(pass: Pass, extent: Extent): Promise<void> {
+  const config = await readOrCreateConfig(pass);
   const kinds = kindsOf(pass.params);
   const entries = config?.spec?.resources ?? [];
   // One API group that is down must not hold up RBAC. Its own list fails in turn.
@@ -51,20 +53,30 @@ export async function propagate(pass: Pass, forest: Forest): Promise<void> {
   // Removals go first, and RBAC's before any other kind is read: if time runs out, access that
   // should have ended has ended. One kind at a time, so that one page is in memory.
   for (const rule of active) {
-    const plan = await planCopies(pass, forest, rule).catch(orFail(rule));
+    const selection = extent.selectionOf(rule.kind);
+    const plan = selection && (await planCopies(pass, selection, rule).catch(orFail(rule)));
     if (!plan) continue;
     plans.push(plan);
     await pass.each(plan.stale, (object) => pass.delete(rule.kind, object));
   }
-  for (const plan of plans) await writeCopies(pass, forest, plan).catch(orFail(plan.rule));
-  if (!config || !faults || !complete) return;
+  for (const plan of plans) await writeCopies(pass, plan).catch(orFail(plan.rule));
+  // The status counts the whole cluster.
+  if (!config || !faults || !complete || extent.focus) return;
 
-  const problems = [...faults.map(problemOf), ...haltedNamespaces(forest)];
+  const problems = [...faults.map(problemOf), ...haltedNamespaces(extent.forest)];
   const status: Config['status'] = {
     resources: rules.map((rule) => statusOf(rule, plans)),
     conditions: conditionsFor(problems, config.status?.conditions),
   };
   if (!jsonEqual(config.status, status)) await pass.update(HNCConfiguration, { ...config, status });
+}
+
+async function readOrCreateConfig(pass: Pass): Promise<Config | undefined> {
+  const metadata = { name: CONFIG_NAME };
+  const stored = await pass.cluster.get(HNCConfiguration, metadata);
+  return (
+    stored ?? pass.create(HNCConfiguration, { ...typeOf(HNCConfiguration), metadata, spec: {} })
+  );
 }
 
 function problemOf({ reason, message }: ConfigFault): Problem {

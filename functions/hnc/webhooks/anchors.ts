@@ -1,11 +1,11 @@
 import { defineValidator, isDnsLabel, jsonEqual, Namespace } from '../../../shared/index.ts';
 import { crds } from '../api/crds.ts';
+import { notBypassed } from '../api/filters.ts';
 import { type Anchor, anchorSpec, SubnamespaceAnchor } from '../api/kinds.ts';
 import { hncParams } from '../api/params.ts';
 import { isTerminating, ownerOf } from '../forest/node.ts';
 import { forestAccess } from '../forest/reader.ts';
 import { denyExternalName } from './external-names.ts';
-import { notBypassed } from './filters.ts';
 import { denyBadMetadata, denyMalformed, excluded, type Review, unlessBypassed } from './review.ts';
 
 export const anchors = defineValidator({

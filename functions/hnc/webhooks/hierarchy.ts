@@ -1,10 +1,10 @@
 import { defineValidator } from '../../../shared/index.ts';
 import { crds } from '../api/crds.ts';
+import { notBypassed } from '../api/filters.ts';
 import { type Hierarchy, HierarchyConfiguration, hierarchySpec } from '../api/kinds.ts';
 import { hncParams } from '../api/params.ts';
 import { describeHalt } from '../forest/forest.ts';
 import { externalManagerOf, type Node, ownerOf } from '../forest/node.ts';
-import { notBypassed } from './filters.ts';
 import { judgeMove, moveAccess } from './move.ts';
 import { denyBadMetadata, denyMalformed, excluded, type Review, unlessBypassed } from './review.ts';
 

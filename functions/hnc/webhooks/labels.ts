@@ -1,8 +1,8 @@
 import { defineMutator, Namespace } from '../../../shared/index.ts';
+import { outsideExcluded } from '../api/filters.ts';
 import { INCLUDED_LABEL } from '../api/keys.ts';
 import { hncParams } from '../api/params.ts';
 import { scopeOf, TAKES_NO_PART } from '../forest/scope.ts';
-import { outsideExcluded } from './filters.ts';
 
 export const labels = defineMutator({
   description: 'Labels each namespace that takes part in hierarchies.',

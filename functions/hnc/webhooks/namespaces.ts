@@ -1,15 +1,11 @@
 import { defineValidator, type KubernetesObject, Namespace } from '../../../shared/index.ts';
-import {
-  INCLUDED_LABEL,
-  isDepthLabel,
-  MANAGED_BY_ANNOTATION,
-  SUBNAMESPACE_ANNOTATION,
-} from '../api/keys.ts';
+import { concernsNamespace } from '../api/filters.ts';
+import { isDepthLabel, MANAGED_BY_ANNOTATION, SUBNAMESPACE_ANNOTATION } from '../api/keys.ts';
 import { SubnamespaceAnchor } from '../api/kinds.ts';
 import { hncParams } from '../api/params.ts';
 import { claimedOwnerOf, externalManagerOf, isTerminating, ownerOf } from '../forest/node.ts';
 import { denyExternalName } from './external-names.ts';
-import { concernsNamespace } from './filters.ts';
+import { judgeIncludedLabel } from './included-label.ts';
 import { judgeMove, moveAccess } from './move.ts';
 import { excluded, type Review, unlessBypassed } from './review.ts';
 
@@ -35,18 +31,6 @@ export const namespaces = defineValidator({
     judgeTreeLabels(review);
   }),
 });
-
-function judgeIncludedLabel({ object, oldObject, name, scope, deny }: NamespaceReview): void {
-  const value = object.metadata.labels?.[INCLUDED_LABEL];
-  if (oldObject && value === oldObject.metadata.labels?.[INCLUDED_LABEL]) return;
-  const field = `metadata.labels[${INCLUDED_LABEL}]`;
-  const found = value === undefined ? 'is missing' : `is ${JSON.stringify(value)}`;
-  if (scope.manages(name)) {
-    if (value !== 'true') deny(field, `${found}; set it to "true"`);
-  } else if (value !== undefined) {
-    deny(field, `${found}, but ${name} is excluded from hierarchies; remove it`);
-  }
-}
 
 function judgeTreeLabels({ object, oldObject, deny }: NamespaceReview): void {
   const [before, after] = [oldObject?.metadata.labels ?? {}, object.metadata.labels ?? {}];

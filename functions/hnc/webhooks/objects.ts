@@ -4,6 +4,7 @@ import {
   Namespace,
   type UnknownObject,
 } from '../../../shared/index.ts';
+import { concernsObject, outsideExcluded } from '../api/filters.ts';
 import { INHERITED_LABEL } from '../api/keys.ts';
 import { CONFIG_NAME, HNCConfiguration } from '../api/kinds.ts';
 import { hncParams } from '../api/params.ts';
@@ -14,7 +15,6 @@ import { TAKES_NO_PART } from '../forest/scope.ts';
 import { contentOf } from '../propagation/copy.ts';
 import { isCopy, isPerNamespace } from '../propagation/eligibility.ts';
 import { sourceAccess } from '../propagation/overwrites.ts';
-import { concernsObject, outsideExcluded } from './filters.ts';
 import { type Review, unlessBypassed } from './review.ts';
 import { changesPropagation, judgeSource } from './sources.ts';
 

@@ -1,9 +1,10 @@
 import type * as z from 'zod/mini';
 import { isOwnFunction, type ValidateContext } from '../../../shared/index.ts';
+import { METADATA_FIELDS } from '../api/keys.ts';
 import type { MetadataSpec } from '../api/kinds.ts';
 import type { Params } from '../api/params.ts';
 import { ForestReader } from '../forest/reader.ts';
-import { faultOfEntry, METADATA_FIELDS, type Scope, scopeOf } from '../forest/scope.ts';
+import { faultOfEntry, type Scope, scopeOf } from '../forest/scope.ts';
 
 export interface Review<T = unknown> extends ValidateContext<T, Params> {
   readonly scope: Scope;

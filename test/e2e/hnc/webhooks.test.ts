@@ -72,6 +72,18 @@ describeWith(['kubernetes'], "HNC's other webhooks", () => {
       expect(bare.status).toMatchObject(denied(403, 'is missing; set it to "true"'));
     });
 
+    test('an excluded namespace cannot be marked as included, even one that is exempt', async () => {
+      const labels = { [INCLUDED]: 'true' };
+      for (const name of ['kube-system', 'kube-node-lease', 'kube-public', 'gatehouse-platform']) {
+        const words = `is "true", but ${name} is excluded from hierarchies; remove it`;
+        expect(await mark(name, { labels })).toEqual(denied(403, words));
+      }
+      const { calls, result } = await hnc.proxy.during(() =>
+        mark('kube-system', { labels: { other: 'x' } }),
+      );
+      expect([result, calls]).toEqual([ALLOWED, []]);
+    });
+
     test('only HNC adds, changes or removes a tree label', async () => {
       const key = 'top.tree.hnc.x-k8s.io/depth';
       const { a, b } = await plant('a, b', { a: { labels: { [key]: '1' } } });

@@ -1,0 +1,96 @@
+// Namespaces and RBAC are written all day, by `install` among others. These filters keep in the
+// API server every write that HNC has nothing to say about, so that no outage can stop it.
+import type { MatchCondition } from 'kubernetes-types/admissionregistration/v1.js';
+import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
+import {
+  DEPLOYMENT_LABEL,
+  GROUP,
+  INCLUDED_LABEL,
+  INHERITED_LABEL,
+  METADATA_FIELDS,
+  type MetadataField,
+  PER_NAMESPACE_MAPS,
+} from './keys.ts';
+import type { Params } from './params.ts';
+
+type Side = 'object' | 'oldObject';
+
+const mapOf = (side: Side, field: MetadataField) =>
+  `(${side} != null && has(${side}.metadata.${field}) ? ${side}.metadata.${field} : {})`;
+
+const hasLabel = (side: Side, key: string) => `'${key}' in ${mapOf(side, 'labels')}`;
+
+const METADATA_CHANGED = METADATA_FIELDS.map(
+  (field) => `${mapOf('object', field)} != ${mapOf('oldObject', field)}`,
+).join(' || ');
+
+const NAME = '(object != null ? object : oldObject).metadata.name';
+
+const isApart = ({ excludedNamespaces }: Params) =>
+  `${NAME} in ${JSON.stringify(excludedNamespaces)} || ${NAME}.startsWith('gatehouse-')`;
+
+export function outsideExcluded({ excludedNamespaces: values }: Params): LabelSelector {
+  if (values.length === 0) return {};
+  return { matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'NotIn', values }] };
+}
+
+export function notBypassed({ bypassGroup }: Params): MatchCondition[] {
+  if (!bypassGroup) return [];
+  const member = `has(request.userInfo.groups) && ${JSON.stringify(bypassGroup)} in request.userInfo.groups`;
+  return [{ name: `${GROUP}/not-bypassed`, expression: `!(${member})` }];
+}
+
+/** A change to one of HNC's keys, or a namespace that may take part coming or going. */
+export function concernsNamespace(params: Params): MatchCondition[] {
+  const differs = (one: string, other: string) =>
+    `${one}.exists(k, k.contains('${GROUP}/') && !(k in ${other} && ${other}[k] == ${one}[k]))`;
+  const keyChanges = METADATA_FIELDS.flatMap((field) => [
+    differs(mapOf('object', field), mapOf('oldObject', field)),
+    differs(mapOf('oldObject', field), mapOf('object', field)),
+  ]);
+  const expression = [
+    `(request.operation != 'UPDATE' && !(${isApart(params)}))`,
+    ...keyChanges,
+  ].join(' || ');
+  return [{ name: `${GROUP}/concerned`, expression }, ...notBypassed(params)];
+}
+
+/** Any write to a copy, and a source whose destinations may have changed. */
+export function concernsObject(params: Params): MatchCondition[] {
+  const expression = [
+    hasLabel('object', INHERITED_LABEL),
+    hasLabel('oldObject', INHERITED_LABEL),
+    `(object != null && !(${hasLabel('object', DEPLOYMENT_LABEL)}) && (oldObject == null || ${METADATA_CHANGED}))`,
+  ].join(' || ');
+  return [{ name: `${GROUP}/concerned`, expression }, ...notBypassed(params)];
+}
+
+/** Of namespaces, only one that may be excluded and is given the included label. */
+export function concernsInclusion(params: Params): MatchCondition[] {
+  const labelOf = (side: Side) => `${mapOf(side, 'labels')}['${INCLUDED_LABEL}']`;
+  const isGiven = [
+    hasLabel('object', INCLUDED_LABEL),
+    `!(${hasLabel('oldObject', INCLUDED_LABEL)} && ${labelOf('oldObject')} == ${labelOf('object')})`,
+    // The pattern is JavaScript's, which CEL may read otherwise.
+    ...(params.includedNamespacePattern ? [] : [`(${isApart(params)})`]),
+  ].join(' && ');
+  const expression = `request.kind.kind != 'Namespace' || (${isGiven})`;
+  return [{ name: `${GROUP}/concerned`, expression }, ...notBypassed(params)];
+}
+
+/** A namespace that comes or goes, or whose labels or annotations change. */
+export const changesMetadata: MatchCondition = {
+  name: `${GROUP}/concerned`,
+  expression: `request.operation != 'UPDATE' || has(object.metadata.deletionTimestamp) || ${METADATA_CHANGED}`,
+};
+
+export const mayPropagate: MatchCondition = {
+  name: `${GROUP}/concerned`,
+  expression: `!(request.kind.kind == 'ConfigMap' && has(request.name) && request.name in ${JSON.stringify(PER_NAMESPACE_MAPS)})`,
+};
+
+/** The namespace controller deletes again and again what a finalizer holds, which stores nothing. */
+export const notDeletedBefore: MatchCondition = {
+  name: `${GROUP}/not-deleted-before`,
+  expression: "request.operation != 'DELETE' || !has(oldObject.metadata.deletionTimestamp)",
+};
