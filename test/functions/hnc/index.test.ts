@@ -35,6 +35,7 @@ test('the example config loads', () => {
 test('offering Secrets without sending them is a warning', () => {
   expect(load({ params: { resources: [{ resource: 'secrets' }] } }).warnings).toEqual([
     expect.stringContaining('hnc-objects will not see Secrets'),
+    expect.stringContaining('hnc-reconcile will not be woken by Secrets'),
   ]);
 });
 
