@@ -13,3 +13,5 @@ functions:
     params: *haproxy
   haproxy-publish:
     params: *haproxy
+    # So that a new certificate wakes the job. Only TLS Secrets are sent for that.
+    sendSecrets: true

@@ -89,6 +89,7 @@ spec:
               {%- if route.pathType == "Exact" %}/?{% elsif end != "/" %}/{% endif %} {{ meta.namespace }}_{{ meta.name }}_{{ service.name }}_{{ service.port.name | default: service.port.number }}
         {% endfor -%}
           {%- endfor -%}
+          {%- if meta.annotations %}{% render "foreign-annotations", object: ingress %}{% endif -%}
           {%- if ingress.spec.defaultBackend -%}
             {%- warn ingress, "spec.defaultBackend: is ignored; add a rule with the path /" -%}
           {%- endif -%}
@@ -140,7 +141,7 @@ spec:
                 {%- warn ingress, "spec.rules: there is no Service " | append: wanted.name | append: " with the port " | append: portKey | append: " yet" -%}
                 {%- continue -%}
               {%- endunless -%}
-              {%- if service.metadata.annotations %}{% render "service-annotations", notes: service.metadata.annotations %}{% endif -%}
+              {%- if service.metadata.annotations %}{% render "service-annotations", notes: service.metadata.annotations %}{% render "foreign-annotations", object: service %}{% endif -%}
               {%- assign slices = resources.endpoints | fetch: meta.namespace, wanted.name -%}
               {%- assign portName = port.name | default: "" -%}
               {%- for slice in slices -%}
@@ -183,6 +184,20 @@ spec:
             {%- fail value | json | prepend: "haproxy.gatehouse.dev/max-connections: " | append: " must be a whole number" -%}
           {%- endunless %}  default-server maxconn {{ value }}
         {% endif -%}
+
+    # Other HAProxy controllers act on these. Without one that restricts access, a backend would be open.
+    foreign-annotations:
+      template: |-
+        {%- for note in object.metadata.annotations -%}
+          {%- assign key = note[0] -%}
+          {%- unless key | matches: "^haproxy(.org|.com|-haptic.org|-ingress.github.io)/" %}{% continue %}{% endunless -%}
+          {%- capture text %}{{ object.kind }} {{ object.metadata.name }}: the annotation {{ key }} is not implemented{% endcapture -%}
+          {%- if key | matches: "(allow|deny|white|black)-?list|auth|client-ca|config-(snippet|backend)|rate-limit-r|limit-(rps|connections)|route-acl|jwt|api-key|hmac|waf" -%}
+            {%- reject object, text | append: ", so access would not be restricted; add it to the templates, or remove it" -%}
+          {%- else -%}
+            {%- warn object, key | append: ": is not implemented, and has no effect" -%}
+          {%- endif -%}
+        {%- endfor -%}
 
   validationTests:
     _global:
@@ -232,3 +247,14 @@ spec:
             spec: *store
       assertions:
         - { type: contains, target: rendering_error, pattern: must be "true" or "false" }
+    foreign-authentication:
+      description: A backend that asks for a password is never served without one
+      fixtures:
+        ingresses:
+          - metadata:
+              namespace: shop
+              name: store
+              annotations: { haproxy.org/auth-type: basic-auth }
+            spec: *store
+      assertions:
+        - { type: contains, target: rendering_error, pattern: access would not be restricted }

@@ -1,9 +1,5 @@
 import * as z from 'zod/mini';
-import type { Files, Problem, Program } from '../../shared/dry-run/model/program.ts';
-import type { Stores } from '../../shared/dry-run/model/store.ts';
-import { describeObjects, findRejected, without } from '../../shared/dry-run/rejected.ts';
-import { runTrial } from '../../shared/dry-run/trial.ts';
-import { OUTPUT_LABEL, readStores } from '../../shared/dry-run/watch.ts';
+import { OUTPUT_LABEL } from '../../shared/dry-run/watch.ts';
 import {
   defineJob,
   type JobContext,
@@ -11,7 +7,6 @@ import {
   type ObjectOf,
   Secret,
 } from '../../shared/index.ts';
-import { describeViolation } from '../../shared/policy/decision.ts';
 import {
   configAccess,
   EXAMPLE,
@@ -19,13 +14,13 @@ import {
   needs,
   objectName,
   sharedParams,
+  webFor,
 } from './api/params.ts';
 import { type Spec, TemplateConfig, templateConfigCrd } from './api/template-config.ts';
-import { watchesOf } from './api/watches.ts';
-import { loadHaproxy } from './rendering/program.ts';
-import { failuresOfTests } from './rendering/validation-tests.ts';
-
-const LARGEST_SECRET = 1_048_576;
+import { packCopies, readCopies } from './publishing/copies.ts';
+import { LARGEST_SECRET, Refusal, sizeOf, validOutput } from './publishing/output.ts';
+import { markIgnored, type Standing, setStatus, statusAccess } from './publishing/status.ts';
+import { wakeRules } from './publishing/wakes.ts';
 
 const params = z
   .strictObject({
@@ -42,14 +37,19 @@ const params = z
   .check(z.meta({ examples: [EXAMPLE] }));
 
 type Context = JobContext<z.output<typeof params>>;
+type Published = ObjectOf<typeof Secret> | undefined;
+
+const SEE_LOG = "the job's log says why";
 
 export default defineJob({
   description: "Writes HAProxy's rendered and checked configuration to a Secret that it can mount.",
   params,
   everyMinutes: 1,
+  wakeOn: wakeRules,
   access: (given) => [
     configAccess(given),
     ...listAccess(given),
+    ...statusAccess(given),
     {
       resource: Secret,
       verbs: ['get', 'update'],
@@ -69,82 +69,60 @@ export default defineJob({
     const { namespace, name, secret } = context.params;
     // Read first: its resourceVersion then keeps a slow pass from overwriting a later one's output.
     const current = await cluster.get(Secret, { namespace, name: secret });
-    if (current && current.metadata.labels?.[OUTPUT_LABEL] !== 'haproxy') {
-      throw refusal([
-        `the Secret ${namespace}/${secret} is not this job's; set params.secret to another name`,
-      ]);
-    }
     const config = await cluster.get(TemplateConfig, { namespace, name });
-    if (!config)
+    if (!config) {
+      await markIgnored(context);
       return log('there is no HAProxyTemplateConfig', { config: `${namespace}/${name}` });
-
-    const { files, leftOut } = await validFiles(config.spec, context);
-    await publish(files, current, context);
-    if (leftOut) throw new Error(`the rest was published: ${leftOut.join('\n')}`);
+    }
+    const { failure, ...standing } = await publish(config.spec, current, context).catch(
+      standingAfter,
+    );
+    await setStatus(config, standing, context);
+    await markIgnored(context);
+    if (failure) throw failure;
   },
 });
 
-async function publish(
-  files: Files,
-  current: ObjectOf<typeof Secret> | undefined,
-  context: Context,
-) {
+/** With `failure`, the pass counts as failed, whatever it published. */
+type Outcome = Standing & { readonly failure?: unknown };
+
+function standingAfter(failure: unknown): Outcome {
+  return failure instanceof Refusal
+    ? { reason: 'Refused', message: `${failure.remedy}; ${SEE_LOG}`, failure }
+    : { reason: 'Failed', message: `the last pass did not finish; ${SEE_LOG}`, failure };
+}
+
+async function publish(spec: Spec, current: Published, context: Context): Promise<Outcome> {
+  const secret = `the Secret ${context.params.namespace}/${context.params.secret}`;
+  if (current && current.metadata.labels?.[OUTPUT_LABEL] !== 'haproxy') {
+    throw new Refusal([], `${secret} is not this job's; set params.secret to another name`);
+  }
+  const web = webFor(context.params, readCopies(current?.data));
+  const { files, leftOut } = await validOutput(spec, web, context);
+  const encoded = [...files].map(([file, text]) => [file, Buffer.from(text).toString('base64')]);
+  const copies = packCopies(web.texts(), LARGEST_SECRET - sizeOf(files));
+  await write({ ...Object.fromEntries(encoded), ...copies }, current, context);
+
+  if (leftOut) {
+    const { reasons, remedy } = leftOut;
+    const failure = new Error(`the rest was published: ${[...reasons, remedy].join('\n')}`);
+    return { reason: 'ObjectsLeftOut', message: `${remedy}; ${SEE_LOG}`, failure };
+  }
+  if (web.outages.size > 0) {
+    const message = `published with text that was fetched earlier: ${[...web.outages].sort().join('; ')}`;
+    return { reason: 'HostUnreachable', message, failure: new Error(message) };
+  }
+  return { reason: 'Published', message: `${secret} is up to date` };
+}
+
+async function write(data: Record<string, string>, current: Published, context: Context) {
   const { cluster, log } = context;
   const { namespace, secret } = context.params;
-  const data = Object.fromEntries(
-    [...files].map(([file, text]) => [file, Buffer.from(text).toString('base64')]),
-  );
   if (jsonEqual(data, current?.data)) return log('the output is up to date');
   if (current) await cluster.update(Secret, { ...current, data });
   else {
     const metadata = { namespace, name: secret, labels: { [OUTPUT_LABEL]: 'haproxy' } };
     await cluster.create(Secret, { apiVersion: 'v1', kind: 'Secret', metadata, data });
   }
-  log('published', { secret: `${namespace}/${secret}`, files: files.size });
-}
-
-async function validFiles(spec: Spec, context: Context) {
-  const { watches, mistakes } = watchesOf(spec, context.params);
-  if (mistakes.length > 0) throw refusal(mistakes.map(describeViolation));
-  const haproxy = await loadHaproxy(spec, context);
-  const program: Program = {
-    ...haproxy,
-    inspect: (files) => problemsOfSize(files) ?? haproxy.inspect?.(files) ?? [],
-  };
-  const output = await render(program, await readStores(context.cluster, watches), context);
-  // The config's own webhook fails open, so its tests may never have run.
-  for await (const failure of failuresOfTests(spec, { haproxy, watches, budget: context })) {
-    throw refusal([describeViolation(failure)]);
-  }
-  return output;
-}
-
-/** `leftOut` says which objects the files were made without, and why. */
-async function render(
-  program: Program,
-  stores: Stores,
-  context: Context,
-): Promise<{ files: Files; leftOut?: string[] }> {
-  const { resources, leaveOutRejected } = context.params;
-  const { files, loads, problems } = await runTrial(program, stores, context);
-  if (files && loads) return { files };
-  const guarded = resources.filter(({ guard }) => guard).map(({ kind }) => kind);
-  const rejected = await findRejected(program, stores, context, guarded);
-  const remedy = rejected.length > 0 ? describeObjects(rejected) : 'the templates';
-  const reasons = [...problems(), `repair ${remedy}`];
-  if (!leaveOutRejected || rejected.length === 0) throw refusal(reasons);
-  const rest = await runTrial(program, without(stores, rejected), context);
-  if (!rest.files || !rest.loads) throw refusal(reasons);
-  return { files: rest.files, leftOut: reasons };
-}
-
-/** As a phase of the trial, so that the search for rejected objects finds one that is too large. */
-function problemsOfSize(files: Files): Problem[] | undefined {
-  const size = [...files.values()].reduce((sum, text) => sum + Buffer.byteLength(text), 0);
-  const message = `the output is ${size} bytes, and a Secret holds ${LARGEST_SECRET}`;
-  return size > LARGEST_SECRET ? [{ phase: 'size', message }] : undefined;
-}
-
-function refusal(reasons: readonly string[]): Error {
-  return new Error(`nothing was published: ${reasons.join('\n')}`);
+  log('published', { secret: `${namespace}/${secret}`, files: Object.keys(data).length });
 }

@@ -3,7 +3,15 @@ import { changeOf, letsObjectGo } from '../../shared/dry-run/overlay.ts';
 import { defineValidator, type KubernetesObject } from '../../shared/index.ts';
 import { isSameKind, kindOf } from '../../shared/kubernetes/resource.ts';
 import { describeViolation } from '../../shared/policy/decision.ts';
-import { configAccess, listAccess, needs, type Params, params, resourceOf } from './api/params.ts';
+import {
+  configAccess,
+  listAccess,
+  needs,
+  type Params,
+  params,
+  resourceOf,
+  webFor,
+} from './api/params.ts';
 import { type Spec, TemplateConfig } from './api/template-config.ts';
 import { watchesOf } from './api/watches.ts';
 import { loadHaproxy } from './rendering/program.ts';
@@ -21,6 +29,7 @@ export default defineValidator({
   ...needs,
   ignoresFinalizers: true,
   namesObjectInWarnings: true,
+  metricsByKind: true,
   async validate(context) {
     if (!requireName(context)) return;
     const { namespace, name } = context.params;
@@ -36,7 +45,8 @@ export default defineValidator({
 
     const { watches, mistakes } = watchesOf(config.spec, context.params);
     if (mistakes.length === 0) {
-      const haproxy = await loadHaproxy(config.spec, context);
+      const web = webFor(context.params);
+      const haproxy = await loadHaproxy(config.spec, context, { ...context.params, web });
       return admitChange(context, {
         ...haproxy,
         watches,

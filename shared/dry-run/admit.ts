@@ -1,3 +1,4 @@
+import { Unavailable } from '../errors/unavailable.ts';
 import { jsonEqual } from '../json/values.ts';
 import type { KubernetesObject } from '../kubernetes/resource.ts';
 import type { ValidateContext } from '../policy/context.ts';
@@ -40,7 +41,7 @@ const BROKEN = 'the configuration was already invalid';
 /** Denies the request if, with it, the program could not load its configuration. */
 export async function admitChange(context: Context, dryRun: DryRun): Promise<void> {
   if (!requireName(context)) return;
-  const { cluster, deny, warn, log } = context;
+  const { cluster, warn, log } = context;
   const { watches } = dryRun;
   const start = performance.now();
   const change = changeOf(context);
@@ -61,10 +62,16 @@ export async function admitChange(context: Context, dryRun: DryRun): Promise<voi
     ? { trial: first }
     : await weighAgainstBase(dryRun, { change, base, proposed, share }, first, context);
 
-  if (!excused) for (const problem of trial.problems()) deny('', problem);
+  if (!excused) refuseUnlessItLoads(trial, context);
   if (note) warn(note);
-  for (const message of trial.warningsAbout(change.subject)) warn(message);
+  for (const message of [...trial.warningsAbout(change.subject), ...trial.warnings()])
+    warn(message);
   log('dry run', inTenths({ ...timings, ...first.timings }));
+}
+
+function refuseUnlessItLoads(trial: Trial, { deny }: Context): void {
+  if (trial.outage) throw new Unavailable(trial.outage);
+  for (const problem of trial.problems()) deny('', problem);
 }
 
 export function requireName({ name, deny }: Context): boolean {
@@ -96,7 +103,7 @@ async function weighAgainstBase(
   }
   const { kind } = change.subject;
   const rejected = await share(`rejected ${kind}`, () =>
-    findRejected(program, base, context, [kind]),
+    findRejected(program, base, context, { trial: before, suspectKinds: [kind] }),
   );
   const others = rejected.filter((object) => !isSameObject(object, change.subject));
   if (others.length === 0) {
@@ -104,14 +111,15 @@ async function weighAgainstBase(
     const cause = rejected.length === 0 ? 'whatever the objects hold' : 'because of this object';
     return { trial, excused: letsObjectGo(change), note: `${BROKEN}, ${cause}` };
   }
-  context.log(BROKEN, { rejected: others.map(describeObject) });
+  const state = before.outage ? 'the configuration cannot be rendered at present' : BROKEN;
+  context.log(state, { rejected: others.map(describeObject) });
   const culprits = describeFor(change.subject, others);
   const attempt = () => runTrial(program, without(proposed, others), context);
   const isCommon = proposed === base && others.length === rejected.length;
   return {
     trial: await (isCommon ? share(`repaired ${kind}`, attempt) : attempt()),
     excused: others.length < rejected.length && letsObjectGo(change),
-    note: `${BROKEN} because of ${culprits}, which this check left out`,
+    note: `${state} because of ${culprits}, which this check left out`,
   };
 }
 

@@ -1,26 +1,58 @@
 import type { KubernetesObject } from '../kubernetes/resource.ts';
 import type { Budget, Program } from './model/program.ts';
 import { describeObject, type Stores } from './model/store.ts';
-import { runTrial } from './trial.ts';
+import { runTrial, type Trial } from './trial.ts';
 
 type Objects = readonly KubernetesObject[];
 type Fails = (objects: Objects) => Promise<boolean>;
 
+/** What is known before the search. */
+interface Leads {
+  /** The failed trial of the whole state. */
+  readonly trial: Trial;
+  /** Where dropping either of two objects would do, the one of these kinds is blamed. */
+  readonly suspectKinds: readonly string[];
+}
+
 /**
  * The stored objects that keep a failing state from loading; none if no removal repairs it.
  * A controller would remember what it had rejected. A stateless function has to search.
- * Where dropping either of two objects would do, it blames the one of `suspectKinds`.
  */
 export async function findRejected(
   program: Program,
   stores: Stores,
   budget: Budget,
-  suspectKinds: readonly string[],
+  leads: Leads,
+): Promise<Objects> {
+  const blamed = [...new Set(leads.trial.blamed)];
+  const rest = without(stores, blamed);
+  // A template can blame an object that it made up, and removing that changes nothing.
+  if (countOf(rest) === countOf(stores)) return bisect(program, stores, budget, leads);
+  const trial = await runTrial(program, rest, budget);
+  if (trial.loads) return blamed;
+  const further = await findRejected(program, rest, budget, { ...leads, trial });
+  return further.length > 0 ? [...blamed, ...further] : [];
+}
+
+function countOf(stores: Stores): number {
+  return Object.values(stores).reduce((sum, { objects }) => sum + objects.length, 0);
+}
+
+async function bisect(
+  program: Program,
+  stores: Stores,
+  budget: Budget,
+  { trial: { fetchedFor }, suspectKinds }: Leads,
 ): Promise<Objects> {
   const lists = Object.values(stores).map(({ objects }) => objects);
   const isSuspect = (list: Objects) => Number(suspectKinds.includes(list[0]?.kind ?? ''));
-  // One store at a time, so that an object keeps what it refers to. Failing that, all as one.
-  const groups = [...lists.toSorted((a, b) => isSuspect(b) - isSuspect(a)), lists.flat()];
+  // First the objects whose text can change unreviewed. Then one store at a time, so that an object
+  // keeps what it refers to. Failing that, all as one.
+  const groups = [
+    fetchedFor,
+    ...lists.toSorted((a, b) => isSuspect(b) - isSuspect(a)),
+    lists.flat(),
+  ];
   for (const group of groups.filter(({ length }) => length > 0)) {
     const fails: Fails = async (kept) => {
       const trial = await runTrial(program, without(stores, minus(group, kept)), budget);

@@ -8,15 +8,16 @@ import { readExample } from './haproxy.ts';
 const RESOURCES = [TemplateConfig, EndpointSlice, Ingress, Secret, Service];
 
 /** The example's functions, with an exemption through which tests store what would be refused. */
-export function exampleFunctions() {
+export function exampleFunctions(params = {}) {
   const { functions } = readExample('haproxy/gatehouse.yaml');
+  for (const entry of Object.values(functions)) entry.params = { ...entry.params, ...params };
   functions['haproxy-config'].timeoutSeconds = 10;
   return { functions, exemptions: [{ reason: 'restoring a backup', users: ['restorer'] }] };
 }
 
 /** A cluster with `force`, which writes objects past the webhooks, and `remove`. */
-export async function startHaproxyCluster() {
-  const cluster = await startCluster({ users: { restorer: ['system:masters'] } });
+export async function startHaproxyCluster(options) {
+  const cluster = await startCluster({ users: { restorer: ['system:masters'] }, ...options });
   const { client } = await openKubeconfig({ kubeconfig: cluster.kubeconfigWith('token-restorer') });
   const resourceOf = (object) => RESOURCES.find(({ kind }) => kind === object.kind);
   return {

@@ -1,6 +1,9 @@
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { text as readText } from 'node:stream/consumers';
 import { parse } from 'yaml';
 import { createAuthority, issueServerCertificate } from '../../infra/gateway/certificates.ts';
+import { closeNow, listenOnLoopback } from '../../infra/gateway/loopback.ts';
 import { packagePath } from '../../infra/package-root.ts';
 import { startDeadline } from '../../shared/policy/deadline.ts';
 import { behindLauncher } from './debian-package.ts';
@@ -100,4 +103,40 @@ export function clusterOf(objects) {
 export function buildHaproxyLayer(file) {
   const { binary, env } = behindLauncher(programPath('haproxy'), 'haproxy');
   return gatehouse(['layer', '--config', file, '--binary', binary], { env });
+}
+
+/**
+ * A web server on loopback. `routes` maps a path to its text or to a handler, and may be changed.
+ * `seen` lists the requests.
+ */
+export async function startSite(routes = {}) {
+  const seen = [];
+  const server = createServer(async (request, response) => {
+    const body = await readText(request);
+    seen.push({ url: request.url, headers: request.headers, body });
+    const route = routes[request.url.split('?')[0]];
+    if (typeof route === 'function') route(response, body);
+    else response.writeHead(route === undefined ? 404 : 200).end(route);
+  });
+  const origin = `http://${await listenOnLoopback(server)}`;
+  return { origin, routes, seen, close: () => closeNow(server) };
+}
+
+export const NEVER_ANSWERS = () => {};
+export const HANGS_UP = (response) => response.destroy();
+
+/** The example, in which the annotation `allow-from` is the URL of an Ingress's list of addresses. */
+export function fetchingConfig(edit = () => {}) {
+  return exampleConfig((spec) => {
+    const { backends, annotations } = spec.templateSnippets;
+    backends.template = backends.template.replace('"annotations", ', '$&ingress: ingress, ');
+    annotations.template += `
+      {%- assign url = notes["haproxy.gatehouse.dev/allow-from"] -%}
+      {%- if url -%}
+        {%- assign list = url | http_fetch: for: ingress | strip | split: " " -%}
+        {%- if list == empty %}{% fail "the list is empty" %}{% endif -%}
+        {{- "" }}  http-request deny unless { src{% for one in list %} {{ one | quote }}{% endfor %} }
+{% endif -%}`;
+    edit(spec);
+  });
 }

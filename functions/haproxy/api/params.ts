@@ -1,9 +1,11 @@
 import * as z from 'zod/mini';
 import type { Permission } from '../../../shared/cluster/permissions.ts';
+import { LiveWeb } from '../../../shared/dry-run/http/web.ts';
 import { isDnsSubdomain } from '../../../shared/kubernetes/names.ts';
 import { defineResource, kindOf, type Resource } from '../../../shared/kubernetes/resource.ts';
 import { Namespace } from '../../../shared/kubernetes/resources.ts';
 import { dnsLabel } from '../../../shared/policy/param-schemas.ts';
+import { originOf, outsideParams } from './outside.ts';
 import { TemplateConfig, templateConfigCrd } from './template-config.ts';
 
 export const objectName = z
@@ -20,6 +22,7 @@ const kindSchema = z.strictObject({
   guard: z
     ._default(z.boolean(), true)
     .check(z.describe('Send changes to this kind to the webhook.')),
+  wake: z._default(z.boolean(), true).check(z.describe('Publish as soon as this kind changes.')),
 });
 
 export const EXAMPLE = { namespace: 'haproxy', name: 'haproxy' };
@@ -44,6 +47,7 @@ export const sharedParams = {
   resources: z
     .prefault(z.array(kindSchema).check(z.minLength(1)), EXAMPLE_KINDS)
     .check(z.describe('The kinds that the config may read and guard.')),
+  ...outsideParams,
 };
 
 export const params = z.strictObject(sharedParams).check(z.meta({ examples: [EXAMPLE] }));
@@ -52,6 +56,11 @@ export type Params = z.output<typeof params>;
 
 export function resourceOf(entry: Params['resources'][number]): Resource {
   return defineResource({ ...kindOf(entry), plural: entry.plural, scope: entry.scope });
+}
+
+/** For one review or pass. */
+export function webFor({ http }: Params, copies?: Map<string, string>): LiveWeb {
+  return new LiveWeb(http.hosts.map(originOf), http, copies);
 }
 
 /** Namespaces are listed for a store's `namespaceSelector`. */

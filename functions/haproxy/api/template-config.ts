@@ -56,11 +56,17 @@ const assertion = z.object({
 const validationTest = z.object({
   description: z.optional(z.string()),
   fixtures: byName(z.array(freeForm), 'Store name to its objects.'),
+  httpResources: z.optional(
+    described(
+      z.array(z.object({ url: z.string(), content: z.string() })),
+      'What http_fetch gives.',
+    ),
+  ),
   extraContext: z.optional(freeForm),
   assertions: z.optional(z.array(assertion)),
 });
 
-const specSchema = z.object({
+export const specSchema = z.object({
   watchedResources: described(
     z.record(z.string(), watchedResource),
     'Store name to the objects that it holds.',
@@ -74,12 +80,35 @@ const specSchema = z.object({
   validationTests: byName(validationTest, 'The fixtures of _global are added to every test.'),
 });
 
+const condition = z.object({
+  type: z.string(),
+  status: z.string(),
+  reason: z.string(),
+  message: z.string(),
+  observedGeneration: z.optional(z.int()),
+  lastTransitionTime: z.string(),
+});
+
+const statusSchema = z.object({
+  publisher: optionalText('The deployment and the function that wrote this status.'),
+  conditions: z.optional(z.array(condition)),
+});
+
+const additionalPrinterColumns = [
+  { name: 'Published', type: 'string', jsonPath: '.status.conditions[0].status' },
+  { name: 'Reason', type: 'string', jsonPath: '.status.conditions[0].reason' },
+  { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+];
+
 export type Spec = z.output<typeof specSchema>;
 export type FileSpec = z.output<typeof file>;
 export type Assertion = z.output<typeof assertion>;
 export type ValidationTest = z.output<typeof validationTest>;
 
-export const TemplateConfig = defineResource<{ spec: Spec }>({
+export const TemplateConfig = defineResource<{
+  spec: Spec;
+  status?: z.output<typeof statusSchema>;
+}>({
   group: 'gatehouse.dev',
   version: 'v1alpha1',
   kind: 'HAProxyTemplateConfig',
@@ -89,16 +118,19 @@ export const TemplateConfig = defineResource<{ spec: Spec }>({
 /** The API server holds every stored or proposed config to `specSchema`. */
 export function templateConfigCrd(): KubernetesObject & { spec: object } {
   const { group, version, kind, plural, scope } = TemplateConfig;
-  const openAPIV3Schema = z.toJSONSchema(z.object({ spec: specSchema }), {
-    target: 'openapi-3.0',
-    io: 'input',
-    // A structural schema has these extensions in place of the standard keywords.
-    override({ jsonSchema }) {
-      if (jsonSchema['x-kubernetes-preserve-unknown-fields'])
-        delete jsonSchema.additionalProperties;
-      if (jsonSchema['x-kubernetes-int-or-string']) delete jsonSchema.anyOf;
+  const openAPIV3Schema = z.toJSONSchema(
+    z.object({ spec: specSchema, status: z.optional(statusSchema) }),
+    {
+      target: 'openapi-3.0',
+      io: 'input',
+      // A structural schema has these extensions in place of the standard keywords.
+      override({ jsonSchema }) {
+        if (jsonSchema['x-kubernetes-preserve-unknown-fields'])
+          delete jsonSchema.additionalProperties;
+        if (jsonSchema['x-kubernetes-int-or-string']) delete jsonSchema.anyOf;
+      },
     },
-  });
+  );
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
@@ -107,7 +139,16 @@ export function templateConfigCrd(): KubernetesObject & { spec: object } {
       group,
       scope,
       names: { kind, plural, singular: kind.toLowerCase(), shortNames: ['htplcfg', 'haptpl'] },
-      versions: [{ name: version, served: true, storage: true, schema: { openAPIV3Schema } }],
+      versions: [
+        {
+          name: version,
+          served: true,
+          storage: true,
+          schema: { openAPIV3Schema },
+          subresources: { status: {} },
+          additionalPrinterColumns,
+        },
+      ],
     },
   };
 }

@@ -1,13 +1,42 @@
 import { type CheckerResult, runChecker } from '../../../shared/dry-run/checker.ts';
-import type { Budget, Files, Problem } from '../../../shared/dry-run/model/program.ts';
+import type { Budget, Files, Problem, Program } from '../../../shared/dry-run/model/program.ts';
 import { Unavailable } from '../../../shared/errors/unavailable.ts';
+import type { Allowances, Validator } from '../api/outside.ts';
 import { quickProblems } from './quick-checks.ts';
+import { Remapping } from './remap.ts';
 import { sandboxProblems } from './sandbox.ts';
 import { parseLines } from './syntax.ts';
+import { askValidators } from './validators.ts';
 
 export const MAIN_FILE = 'haproxy.cfg';
 
 const SUMMARY = /Error\(s\) found in configuration file|Fatal errors found in configuration/;
+
+/** Every phase after rendering. HAProxy's see the files with what the operator lists remapped. */
+export function checksFor(
+  allowed?: Allowances,
+  validators: readonly Validator[] = [],
+): Pick<Program, 'inspect' | 'check'> {
+  const { paths = [], mountPath, variables = {} } = allowed ?? {};
+  const listsAny = paths.length + Object.keys(variables).length > 0 || mountPath;
+  // HAProxy must be given the very copy that was inspected.
+  const copies = new WeakMap<Files, Remapping>();
+  function copyOf(files: Files): Pick<Remapping, 'restore'> & { files: Files } {
+    if (!allowed || !listsAny) return { files, restore: String };
+    const copy = copies.get(files) ?? new Remapping(files, MAIN_FILE, allowed);
+    copies.set(files, copy);
+    return copy;
+  }
+  return {
+    inspect: (files) => inspect(copyOf(files).files),
+    async check(files, budget) {
+      const copy = copyOf(files);
+      const problems = await check(copy.files, budget);
+      if (problems.length === 0) return askValidators(validators, files, budget);
+      return problems.map((problem) => ({ ...problem, message: copy.restore(problem.message) }));
+    },
+  };
+}
 
 /** Everything that can be said without running HAProxy. It must not run unless this is empty. */
 export function inspect(files: Files): Problem[] {

@@ -32,6 +32,11 @@ const NOTABLE = /[/(]|\.\.|^(?:crt-list|lf-file|config)$/;
 /** What one line would have HAProxy open, create or connect to, if that could lead outside. */
 export function pathsIn(words: readonly string[]): NamedPath[] {
   if (!words.some((word) => NOTABLE.test(word))) return [];
+  return words.flatMap((_, at) => pathsAt(words, at));
+}
+
+/** What one word of a line names. */
+export function pathsAt(words: readonly string[], at: number): NamedPath[] {
   const [directive = '', second] = words;
   const takesPaths = PATH_DIRECTIVES.has(directive);
   const isEndpoint =
@@ -42,10 +47,8 @@ export function pathsIn(words: readonly string[]): NamedPath[] {
     if (!isEndpoint || TEXT_OPTIONS.has(previous)) return [];
     return word.split(',').map((path) => ({ path }));
   }
-  return words.flatMap((word, at) => [
-    ...namedBy(word, words[at - 1] ?? ''),
-    ...pathsInExpression(word),
-  ]);
+  const word = words[at] ?? '';
+  return [...namedBy(word, words[at - 1] ?? ''), ...pathsInExpression(word)];
 }
 
 function heldAfter(previous: string, directive: string): NamedPath['holds'] {

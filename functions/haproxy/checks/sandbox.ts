@@ -26,7 +26,8 @@ export function sandboxProblems(files: Files, main: string, lines: readonly Line
 
   function follow({ path, holds }: NamedPath, at: Place): void {
     if (OUTSIDE.test(path)) {
-      const remedy = 'render the file and give its bare name, or use a network address';
+      const remedy =
+        'render the file and give its bare name, or have the operator list it in params.sandbox.paths';
       refuse(at, `${JSON.stringify(path)} is outside the configuration's directory; ${remedy}`);
     }
     if (!holds) return;
@@ -72,7 +73,7 @@ function withoutModifier(line: Line): Line {
 function reasonToRefuse({ words: [directive = '', second], hasVariable }: Line) {
   // A variable can spell any keyword or path, and would have another value where HAProxy runs.
   if (hasVariable || directive === 'setenv' || directive === 'presetenv') {
-    return 'the check has no environment variables; use extraContext, or escape the $ with `quote`';
+    return 'the check has only the environment variables in params.sandbox.variables, and sets none; list it there, or escape the $ with `quote`';
   }
   if (directive.startsWith('lua-'))
     return `${directive} loads Lua, which would run here; remove it`;

@@ -60,11 +60,43 @@ export function quote(value: unknown): string {
   const text = String(value ?? '');
   if (/^[\w./:@-]+$/.test(text)) return text;
   if (text.includes('\0')) throw new Error('HAProxy cannot read a value with a NUL character');
+  return `"${escaped(text)}"`;
+}
+
+/** For use between double quotes. */
+function escaped(text: string): string {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what must be escaped
-  const escaped = text.replace(/["\\$]/g, '\\$&').replace(/[\x01-\x1f\x7f]/g, inHex);
-  return `"${escaped}"`;
+  return text.replace(/["\\$]/g, '\\$&').replace(/[\x01-\x1f\x7f]/g, inHex);
 }
 
 function inHex(character: string): string {
   return `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`;
+}
+
+const VARIABLE = /\\.|\$(?:\{(\w+)(\[\*\]|-[^}]*)?\}|(\w+))/gs;
+
+/** A line with the values of these variables written out. Any other variable stays. */
+export function expandVariables(source: string, lookUp: (name: string) => string | undefined) {
+  function expand(text: string, braced?: string, suffix?: string, bare?: string): string {
+    const value = lookUp(braced ?? bare ?? '');
+    if (value === undefined) return text;
+    return (suffix === '[*]' ? value.trim().split(/\s+/) : [value]).map(escaped).join('" "');
+  }
+  return source.replace(PIECE, (piece) =>
+    piece[0] === '"' ? piece.replace(VARIABLE, expand) : piece,
+  );
+}
+
+const WORD = /#.*|(?:'[^']*'|"(?:\\.|[^"\\])*"|\\[^\t]?|[^ \t#'"\\]+)+/gs;
+
+/** A line with some words replaced. The others stay as they were written. */
+export function mapWords(source: string, change: (word: string, at: number) => string): string {
+  let at = 0;
+  return source.replace(WORD, (written) => {
+    const { words: [word] = [], hasVariable } = parseLines(written)[0] ?? {};
+    if (word === undefined) return written;
+    const changed = change(word, at++);
+    // Quoted anew, a variable would pass for plain text.
+    return changed === word || hasVariable ? written : quote(changed);
+  });
 }

@@ -1,4 +1,5 @@
 import { parseJsonPath, valuesAt } from '../../../shared/dry-run/model/json-path.ts';
+import { regexOf } from '../../../shared/dry-run/model/pattern.ts';
 import type { Rendering } from '../../../shared/dry-run/model/program.ts';
 import { parseJson, stringifyJson } from '../../../shared/json/codec.ts';
 import type { Assertion } from '../api/template-config.ts';
@@ -76,7 +77,7 @@ function required<Key extends keyof Assertion>(assertion: Assertion, key: Key) {
   return value as NonNullable<Assertion[Key]>;
 }
 
-const patternOf = (assertion: Assertion) => new RegExp(required(assertion, 'pattern'), 'gm');
+const patternOf = (assertion: Assertion) => regexOf(required(assertion, 'pattern'), 'gm');
 const targetOf = ({ target }: Assertion) => target || MAIN_FILE;
 
 function textOf(assertion: Assertion, { rendering }: Subject): string {

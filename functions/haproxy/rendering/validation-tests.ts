@@ -27,10 +27,16 @@ export async function* failuresOfTests(
   yield* unknownStores(SHARED, shared, setting.watches);
   for (const [name, test] of Object.entries(tests)) {
     yield* unknownStores(name, test, setting.watches);
-    const haproxy = setting.haproxy.with({ ...shared.extraContext, ...test.extraContext });
+    const haproxy = setting.haproxy.inTest([shared, test]);
     const stores = storesOf([shared, test], setting.watches);
     yield* failuresOfTest(`spec.validationTests.${name}`, test, stores, { ...setting, haproxy });
   }
+}
+
+/** What stands in for a cluster where there is none: the fixtures that every test shares. */
+export function sharedFixtures(spec: Spec, { haproxy, watches }: TestSetting) {
+  const shared = [spec.validationTests?.[SHARED] ?? {}];
+  return { program: haproxy.inTest(shared), stores: storesOf(shared, watches) };
 }
 
 async function* failuresOfTest(

@@ -11,6 +11,16 @@ export interface Problem {
   readonly message: string;
   /** Where it is. The lines around it are then shown with the message. */
   readonly at?: { readonly file: string; readonly line: number };
+  /** From `check`: it stops nothing, and the requester is told of it whatever the verdict. */
+  readonly warning?: boolean;
+}
+
+/** A fault that belongs to one object. The rest can be rendered without that object. */
+export interface Blame {
+  readonly about: KubernetesObject;
+  readonly message: string;
+  /** Something that the object needs could not be reached, so it has not been judged. */
+  readonly outage?: boolean;
 }
 
 /** What came of rendering one state of the cluster. */
@@ -21,6 +31,17 @@ export interface Rendering {
   readonly warnings?: readonly { readonly about: KubernetesObject; readonly message: string }[];
   /** What was made from Secret values, such as their decoded form. It is kept out of messages. */
   readonly sensitive?: readonly string[];
+  /** The objects that `failure` is known to be due to. */
+  readonly blamed?: readonly Blame[];
+  /** `failure` is due to outages alone. */
+  readonly unjudged?: boolean;
+  /** The objects for which text was fetched. That can change without any review. */
+  readonly fetchedFor?: readonly KubernetesObject[];
+  /** Set, with `failure`, while text is missing: call `load`, and render again. */
+  readonly waiting?: {
+    readonly owners: readonly KubernetesObject[];
+    load(signal: AbortSignal): Promise<void>;
+  };
 }
 
 /** The time that is left. A policy's or a job's context is one. */
@@ -35,7 +56,7 @@ export interface Program {
   render(stores: Stores): Rendering;
   /** Quick checks, interrupted likewise. `check` runs only if they find nothing. */
   inspect?(files: Files): readonly Problem[];
-  /** Finds nothing if the program would load these files. */
+  /** Finds nothing but warnings if the program would load these files. */
   check(files: Files, budget: Budget): Promise<readonly Problem[]>;
 }
 

@@ -1,10 +1,13 @@
 import { Context, Liquid, LiquidError, type Template } from 'liquidjs';
+import { regexOf } from '../model/pattern.ts';
 import type { Rendering } from '../model/program.ts';
 import type { Stores } from '../model/store.ts';
+import { Unreachable } from '../model/unreachable.ts';
+import type { Sources } from './downloads.ts';
 import { type Filter, registerFilters } from './filters.ts';
 import { meterOutput } from './output.ts';
 import { SESSION, Session } from './session.ts';
-import { FailTag, FileTag, renderGlobTag, TemplateRefusal, WarnTag } from './tags.ts';
+import { FailTag, FileTag, RejectTag, renderGlobTag, TemplateRefusal, WarnTag } from './tags.ts';
 
 export interface FileSource {
   readonly template: string;
@@ -21,7 +24,17 @@ export interface TemplateSources {
   readonly filters?: Readonly<Record<string, Filter>>;
 }
 
-export type Render = (stores: Stores, variables?: Readonly<Record<string, unknown>>) => Rendering;
+export type Render = (
+  stores: Stores,
+  variables?: Readonly<Record<string, unknown>>,
+  sources?: Sources,
+) => Rendering;
+
+/** Name → what Liquid made of it. */
+export interface ParsedTemplates {
+  readonly files: ReadonlyMap<string, Template[]>;
+  readonly snippets: ReadonlyMap<string, Template[]>;
+}
 
 /** Lists every template that does not compile. */
 export class CompileError extends Error {
@@ -37,7 +50,11 @@ export class CompileError extends Error {
 const MEMORY_LIMIT = 32_000_000;
 
 /** Templates see `resources.<store>` and the variables, and can reach no file or network. */
-export function compileTemplates({ files, snippets = {}, filters = {} }: TemplateSources): Render {
+export function compileTemplates(sources: TemplateSources): Render {
+  return parseTemplates(sources).render;
+}
+
+export function parseTemplates({ files, snippets = {}, filters = {} }: TemplateSources) {
   const parsedSnippets = new Map<string, Template[]>();
   const liquid = createEngine(snippets, parsedSnippets);
   registerFilters(liquid, filters);
@@ -60,8 +77,8 @@ export function compileTemplates({ files, snippets = {}, filters = {} }: Templat
   }));
   if (mistakes.length > 0) throw new CompileError(mistakes);
 
-  return (stores, variables) => {
-    const session = new Session(stores);
+  const render: Render = (stores, variables, sources) => {
+    const session = new Session(stores, sources);
     const globals = { ...variables, resources: session.resources, [SESSION]: session };
     const root = new Context({}, liquid.options, { globals, sync: true }, { liquid });
     try {
@@ -69,11 +86,18 @@ export function compileTemplates({ files, snippets = {}, filters = {} }: Templat
         const text: string = liquid.renderSync(templates, root.spawn());
         session.addFile(name, replaceInLines(text, replace, root));
       }
-      return session;
+      return session.result();
     } catch (error) {
-      return { ...session, failure: describeFailure(error) };
+      const cause = LiquidError.is(error) ? error.originalError : undefined;
+      if (cause instanceof Unreachable) throw cause;
+      return session.result(describeFailure(cause instanceof TemplateRefusal ? cause : error));
     }
   };
+  const templates: ParsedTemplates = {
+    files: new Map(parsed.map((file) => [file.name, file.templates])),
+    snippets: parsedSnippets,
+  };
+  return { render, templates };
 }
 
 function createEngine(snippets: Readonly<Record<string, string>>, parsed: Map<string, Template[]>) {
@@ -89,6 +113,7 @@ function createEngine(snippets: Readonly<Record<string, string>>, parsed: Map<st
   });
   liquid.registerTag('fail', FailTag);
   liquid.registerTag('warn', WarnTag);
+  liquid.registerTag('reject', RejectTag);
   liquid.registerTag('file', FileTag);
   liquid.registerTag('render_glob', renderGlobTag(parsed));
   meterOutput(liquid);
@@ -97,7 +122,7 @@ function createEngine(snippets: Readonly<Record<string, string>>, parsed: Map<st
 
 function replaceInLines(text: string, steps: FileSource['replace'] = [], context: Context): string {
   return steps.reduce((input, { pattern, replacement }) => {
-    const expression = new RegExp(pattern, 'g');
+    const expression = regexOf(pattern, 'g');
     const replace = (line: string) => {
       const replaced = line.replace(expression, replacement);
       context.memoryLimit.use(replaced.length - line.length);
@@ -108,7 +133,6 @@ function replaceInLines(text: string, steps: FileSource['replace'] = [], context
 }
 
 function describeFailure(error: unknown): string {
-  const cause = LiquidError.is(error) ? error.originalError : undefined;
-  const { message } = cause instanceof TemplateRefusal ? cause : (error as Error);
+  const { message } = error as Error;
   return message.replace(/^ENOENT: Failed to lookup (".*") in "\."/, 'there is no snippet $1');
 }

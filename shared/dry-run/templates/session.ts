@@ -1,8 +1,9 @@
 import { type Context, Drop } from 'liquidjs';
 import { isRecord } from '../../json/values.ts';
 import type { KubernetesObject } from '../../kubernetes/resource.ts';
-import { FILE_NAME_RULE, isFileName } from '../model/program.ts';
+import { type Blame, FILE_NAME_RULE, isFileName, type Rendering } from '../model/program.ts';
 import type { Store, Stores } from '../model/store.ts';
+import { Downloads, type Sources } from './downloads.ts';
 
 const MOST_FILES = 10_000;
 
@@ -10,19 +11,41 @@ const MOST_FILES = 10_000;
 export class Session {
   readonly files = new Map<string, string>();
   readonly warnings: { about: KubernetesObject; message: string }[] = [];
-  /** Secret values, and whatever filters have made of them. */
+  readonly rejected: Blame[] = [];
+  readonly downloads: Downloads;
+  /** Secret values and fetched text, and whatever filters have made of them. */
   readonly tainted = new Set<unknown>();
   readonly sensitive: string[] = [];
   readonly resources: Drop = new Resources();
   readonly #storeOfList = new Map<unknown, Store>();
 
-  constructor(stores: Stores) {
+  constructor(stores: Stores, sources?: Sources) {
+    this.downloads = new Downloads(sources);
     for (const [name, store] of Object.entries(stores)) {
       Object.defineProperty(this.resources, name, { value: store.objects, enumerable: true });
       this.#storeOfList.set(store.objects, store);
       if (store.objects[0]?.kind !== 'Secret') continue;
       for (const value of store.objects.flatMap(valuesOfSecret)) this.tainted.add(value);
     }
+  }
+
+  /** `stoppedBy` is the error that ended the rendering, if one did. */
+  result(stoppedBy?: string): Rendering {
+    const { files, warnings, sensitive, downloads } = this;
+    const { waiting, isIncomplete } = downloads;
+    const found = { files, warnings, sensitive, fetchedFor: [...downloads.owners] };
+    if (waiting) return { ...found, waiting, failure: 'a fetch needs too many others before it' };
+    // What a template makes of an object whose text is missing is not that object's fault.
+    const starved = new Set(downloads.blamed.map(({ about }) => about));
+    const blamed = [
+      ...downloads.blamed,
+      ...this.rejected.filter(({ about }) => !starved.has(about)),
+    ];
+    const reasons = new Set(blamed.map(({ message }) => message));
+    if (stoppedBy !== undefined && !isIncomplete) reasons.add(stoppedBy);
+    if (reasons.size === 0) return found;
+    const unjudged = isIncomplete && blamed.every(({ outage }) => outage);
+    return { ...found, failure: [...reasons].join('\n'), blamed, unjudged };
   }
 
   storeOf(list: unknown): Store {
@@ -51,6 +74,11 @@ export class Session {
     }
     return value;
   }
+}
+
+export function objectIn(value: unknown, otherwise: string): KubernetesObject {
+  if (!isRecord(value) || !isRecord(value.metadata)) throw new Error(otherwise);
+  return value as object as KubernetesObject;
 }
 
 function valuesOfSecret(secret: KubernetesObject): unknown[] {

@@ -1,4 +1,5 @@
 import {
+  type Arguments,
   type Context,
   type Emitter,
   evalToken,
@@ -12,9 +13,8 @@ import {
   toValue,
   Value,
 } from 'liquidjs';
-import { isRecord } from '../../json/values.ts';
-import type { KubernetesObject } from '../../kubernetes/resource.ts';
-import { sessionOf } from './session.ts';
+import type { Blame } from '../model/program.ts';
+import { objectIn, type Session, sessionOf } from './session.ts';
 
 type Steps<Result = void> = Generator<unknown, Result, unknown>;
 
@@ -32,33 +32,62 @@ export class FailTag extends Tag {
   readonly #text = new Value(this.tokenizer.readFilteredValue(), this.liquid);
 
   *render(context: Context): Steps {
+    // Going on finds the other URLs, so that all are fetched side by side.
+    if (sessionOf(context).downloads.isIncomplete) return;
     throw new TemplateRefusal((yield* textOf(this.#text, context)) || 'a template called fail');
+  }
+
+  arguments(): Arguments {
+    return [this.#text];
   }
 }
 
 /** What keeping one warning takes, beside its text. */
 const WARNING_COST = 64;
 
-/** `{% warn object, text %}` */
-export class WarnTag extends Tag {
+/** A tag that says something of one object. */
+abstract class RemarkTag extends Tag {
   readonly #about = this.tokenizer.readValueOrThrow();
   readonly #text: Value;
 
   constructor(token: TagToken, remaining: TopLevelToken[], liquid: Liquid) {
     super(token, remaining, liquid);
     this.tokenizer.skipBlank();
-    this.tokenizer.assert(this.tokenizer.read() === ',', 'expected {% warn object, text %}');
+    this.tokenizer.assert(
+      this.tokenizer.read() === ',',
+      `expected {% ${this.name} object, text %}`,
+    );
     this.#text = new Value(this.tokenizer.readFilteredValue(), liquid);
   }
 
+  protected abstract listIn(session: Session): Blame[];
+
   *render(context: Context): Steps {
-    const about = yield evalToken(this.#about, context);
-    if (!isRecord(about) || !isRecord(about.metadata)) {
-      throw new Error('warn takes first the Kubernetes object that the warning is about');
-    }
+    const about = objectIn(
+      yield evalToken(this.#about, context),
+      `${this.name} takes first the Kubernetes object that the text is about`,
+    );
     context.memoryLimit.use(WARNING_COST);
     const message = yield* textOf(this.#text, context);
-    sessionOf(context).warnings.push({ about: about as object as KubernetesObject, message });
+    this.listIn(sessionOf(context)).push({ about, message });
+  }
+
+  arguments(): Arguments {
+    return [this.#about, this.#text];
+  }
+}
+
+/** `{% warn object, text %}` */
+export class WarnTag extends RemarkTag {
+  protected listIn(session: Session) {
+    return session.warnings;
+  }
+}
+
+/** `{% reject object, text %}` */
+export class RejectTag extends RemarkTag {
+  protected listIn(session: Session) {
+    return session.rejected;
   }
 }
 
@@ -84,6 +113,14 @@ export class FileTag extends Tag {
     const content = yield this.liquid.renderer.renderTemplates(this.#body, context);
     sessionOf(context).addFile(name, String(content));
   }
+
+  arguments(): Arguments {
+    return [this.#name];
+  }
+
+  *children(): Steps<Template[]> {
+    return (yield this.#body) as Template[];
+  }
 }
 
 /** `{% render_glob "backend-*", key: value %}`: each snippet that matches, in order of name. */
@@ -96,22 +133,26 @@ export function renderGlobTag(
 ) => Tag {
   return class extends Tag {
     readonly #pattern: RegExp;
-    readonly #variables: Hash;
+    /** Named as in Liquid's own `render`. */
+    readonly hash: Hash;
 
     constructor(token: TagToken, remaining: TopLevelToken[], liquid: Liquid) {
       super(token, remaining, liquid);
       const glob = this.tokenizer.readQuoted()?.content;
       if (glob === undefined) throw new Error('expected {% render_glob "pattern" %}');
       this.#pattern = new RegExp(`^${glob.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*')}$`);
-      this.#variables = new Hash(this.tokenizer);
+      this.hash = new Hash(this.tokenizer);
+    }
+
+    get snippets(): string[] {
+      return [...snippets.keys()].filter((name) => this.#pattern.test(name));
     }
 
     *render(context: Context, emitter: Emitter): Steps {
-      for (const [name, templates] of snippets) {
-        if (!this.#pattern.test(name)) continue;
+      for (const name of this.snippets) {
         const own = context.spawn();
-        Object.assign(own.bottom(), yield this.#variables.render(context));
-        yield this.liquid.renderer.renderTemplates(templates, own, emitter);
+        Object.assign(own.bottom(), yield this.hash.render(context));
+        yield this.liquid.renderer.renderTemplates(snippets.get(name) ?? [], own, emitter);
       }
     }
   };

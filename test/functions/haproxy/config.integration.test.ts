@@ -36,6 +36,22 @@ describeWith(['haproxy'], 'haproxy-config', () => {
     ]);
   });
 
+  test("takes Go's flags in a pattern, and a variable through extraContext", async () => {
+    const having = (pattern) => (spec) => {
+      spec.files.a = {
+        template: 'a\n{{ extraContext.httpAddress }} {{ "B" | matches: "(?i)^b" }}',
+        postProcessing: [
+          { type: 'regex_replace', params: { pattern: '(?i)TRUE', replace: 'yes' } },
+        ],
+      };
+      const assertions = [{ type: 'contains', target: 'file:a', pattern }];
+      spec.validationTests = { one: { extraContext: { httpAddress: ':81' }, assertions } };
+    };
+    expect(await messagesFor(having('(?m)^:81 yes$'))).toEqual([]);
+    expect(await messagesFor(having('(?is)A.:81'))).toEqual([]);
+    expect(await messagesFor(having('(?m)a.:81'))).toEqual([expect.stringContaining('no match')]);
+  });
+
   test('refuses two files of one name', async () => {
     const messages = await messagesFor((spec) => {
       spec.files['routes.map'] = { template: '' };

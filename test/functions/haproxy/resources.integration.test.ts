@@ -96,6 +96,27 @@ describeWith(['haproxy'], 'haproxy-resources', () => {
     },
   );
 
+  test.each([
+    'auth-type',
+    'auth-secret',
+    'allow-list',
+    'deny-list',
+    'allowlist',
+    'whitelist',
+    'blacklist',
+    'rate-limit-requests',
+    'backend-config-snippet',
+  ])('haproxy.org/%s is denied, on an Ingress and on its Service', async (name) => {
+    const annotations = { [`haproxy.org/${name}`]: 'a', 'haproxy.org/check': 'true', 'a/auth': '' };
+    for (const sample of [ingress('a'), service('web')]) {
+      Object.assign(sample.metadata, { annotations });
+      expect(await example(ingress('b')).create(sample)).toMatchObject({
+        messages: [expect.stringContaining(`${name} is not implemented, so access would not be`)],
+        warnings: ['haproxy.org/check: is not implemented, and has no effect'],
+      });
+    }
+  });
+
   test('a path cannot add a line to the map', async () => {
     const routes = [{ path: '/a b\nbank.example.com/' }];
     expect((await example().create(ingress('a', { routes }))).messages).toEqual([

@@ -1,0 +1,270 @@
+// Generated from the OpenAPI documents of Kubernetes 1.34: npx vitest run -u test/e2e/haproxy-reach
+// A line is a type and its fields. `builtIn` in schemas.ts reads them.
+export const BUILT_IN_TYPES: string = `
+AWSElasticBlockStoreVolumeSource fsType partition readOnly volumeID
+Affinity nodeAffinity:NodeAffinity podAffinity:PodAffinity podAntiAffinity:PodAntiAffinity
+AppArmorProfile localhostProfile type
+AttachedVolume devicePath name
+AzureDiskVolumeSource cachingMode diskName diskURI fsType kind readOnly
+AzureFilePersistentVolumeSource readOnly secretName secretNamespace shareName
+AzureFileVolumeSource readOnly secretName shareName
+CSIPersistentVolumeSource controllerExpandSecretRef:SecretReference controllerPublishSecretRef:SecretReference driver fsType nodeExpandSecretRef:SecretReference nodePublishSecretRef:SecretReference nodeStageSecretRef:SecretReference readOnly volumeAttributes:{} volumeHandle
+CSIVolumeSource driver fsType nodePublishSecretRef:LocalObjectReference readOnly volumeAttributes:{}
+Capabilities add:[] drop:[]
+CephFSPersistentVolumeSource monitors:[] path readOnly secretFile secretRef:SecretReference user
+CephFSVolumeSource monitors:[] path readOnly secretFile secretRef:LocalObjectReference user
+CinderPersistentVolumeSource fsType readOnly secretRef:SecretReference volumeID
+CinderVolumeSource fsType readOnly secretRef:LocalObjectReference volumeID
+ClientIPConfig timeoutSeconds
+ClusterTrustBundleProjection labelSelector:meta.LabelSelector name optional path signerName
+ComponentCondition error message status type
+ConfigMapEnvSource name optional
+ConfigMapKeySelector key name optional
+ConfigMapNodeConfigSource kubeletConfigKey name namespace resourceVersion uid
+ConfigMapProjection items:[KeyToPath] name optional
+ConfigMapVolumeSource defaultMode items:[KeyToPath] name optional
+Container args:[] command:[] env:[EnvVar] envFrom:[EnvFromSource] image imagePullPolicy lifecycle:Lifecycle livenessProbe:Probe name ports:[ContainerPort] readinessProbe:Probe resizePolicy:[ContainerResizePolicy] resources:ResourceRequirements restartPolicy restartPolicyRules:[ContainerRestartRule] securityContext:SecurityContext startupProbe:Probe stdin stdinOnce terminationMessagePath terminationMessagePolicy tty volumeDevices:[VolumeDevice] volumeMounts:[VolumeMount] workingDir
+ContainerExtendedResourceRequest containerName requestName resourceName
+ContainerImage names:[] sizeBytes
+ContainerPort containerPort hostIP hostPort name protocol
+ContainerResizePolicy resourceName restartPolicy
+ContainerRestartRule action exitCodes:ContainerRestartRuleOnExitCodes
+ContainerRestartRuleOnExitCodes operator values:[]
+ContainerState running:ContainerStateRunning terminated:ContainerStateTerminated waiting:ContainerStateWaiting
+ContainerStateRunning startedAt
+ContainerStateTerminated containerID exitCode finishedAt message reason signal startedAt
+ContainerStateWaiting message reason
+ContainerStatus allocatedResources:{} allocatedResourcesStatus:[ResourceStatus] containerID image imageID lastState:ContainerState name ready resources:ResourceRequirements restartCount started state:ContainerState stopSignal user:ContainerUser volumeMounts:[VolumeMountStatus]
+ContainerUser linux:LinuxContainerUser
+DaemonEndpoint Port
+DownwardAPIProjection items:[DownwardAPIVolumeFile]
+DownwardAPIVolumeFile fieldRef:ObjectFieldSelector mode path resourceFieldRef:ResourceFieldSelector
+DownwardAPIVolumeSource defaultMode items:[DownwardAPIVolumeFile]
+EmptyDirVolumeSource medium sizeLimit
+EndpointAddress hostname ip nodeName targetRef:ObjectReference
+EndpointPort appProtocol name port protocol
+EndpointSubset addresses:[EndpointAddress] notReadyAddresses:[EndpointAddress] ports:[EndpointPort]
+EnvFromSource configMapRef:ConfigMapEnvSource prefix secretRef:SecretEnvSource
+EnvVar name value valueFrom:EnvVarSource
+EnvVarSource configMapKeyRef:ConfigMapKeySelector fieldRef:ObjectFieldSelector fileKeyRef:FileKeySelector resourceFieldRef:ResourceFieldSelector secretKeyRef:SecretKeySelector
+EphemeralContainer args:[] command:[] env:[EnvVar] envFrom:[EnvFromSource] image imagePullPolicy lifecycle:Lifecycle livenessProbe:Probe name ports:[ContainerPort] readinessProbe:Probe resizePolicy:[ContainerResizePolicy] resources:ResourceRequirements restartPolicy restartPolicyRules:[ContainerRestartRule] securityContext:SecurityContext startupProbe:Probe stdin stdinOnce targetContainerName terminationMessagePath terminationMessagePolicy tty volumeDevices:[VolumeDevice] volumeMounts:[VolumeMount] workingDir
+EphemeralVolumeSource volumeClaimTemplate:PersistentVolumeClaimTemplate
+EventSeries count lastObservedTime
+EventSource component host
+ExecAction command:[]
+FCVolumeSource fsType lun readOnly targetWWNs:[] wwids:[]
+FileKeySelector key optional path volumeName
+FlexPersistentVolumeSource driver fsType options:{} readOnly secretRef:SecretReference
+FlexVolumeSource driver fsType options:{} readOnly secretRef:LocalObjectReference
+FlockerVolumeSource datasetName datasetUUID
+GCEPersistentDiskVolumeSource fsType partition pdName readOnly
+GRPCAction port service
+GitRepoVolumeSource directory repository revision
+GlusterfsPersistentVolumeSource endpoints endpointsNamespace path readOnly
+GlusterfsVolumeSource endpoints path readOnly
+HTTPGetAction host httpHeaders:[HTTPHeader] path port scheme
+HTTPHeader name value
+HostAlias hostnames:[] ip
+HostIP ip
+HostPathVolumeSource path type
+ISCSIPersistentVolumeSource chapAuthDiscovery chapAuthSession fsType initiatorName iqn iscsiInterface lun portals:[] readOnly secretRef:SecretReference targetPortal
+ISCSIVolumeSource chapAuthDiscovery chapAuthSession fsType initiatorName iqn iscsiInterface lun portals:[] readOnly secretRef:LocalObjectReference targetPortal
+ImageVolumeSource pullPolicy reference
+KeyToPath key mode path
+Lifecycle postStart:LifecycleHandler preStop:LifecycleHandler stopSignal
+LifecycleHandler exec:ExecAction httpGet:HTTPGetAction sleep:SleepAction tcpSocket:TCPSocketAction
+LimitRangeItem default:{} defaultRequest:{} max:{} maxLimitRequestRatio:{} min:{} type
+LimitRangeSpec limits:[LimitRangeItem]
+LinuxContainerUser gid supplementalGroups:[] uid
+LoadBalancerIngress hostname ip ipMode ports:[PortStatus]
+LoadBalancerStatus ingress:[LoadBalancerIngress]
+LocalObjectReference name
+LocalVolumeSource fsType path
+ModifyVolumeStatus status targetVolumeAttributesClassName
+NFSVolumeSource path readOnly server
+NamespaceCondition lastTransitionTime message reason status type
+NamespaceSpec finalizers:[]
+NamespaceStatus conditions:[NamespaceCondition] phase
+NodeAddress address type
+NodeAffinity preferredDuringSchedulingIgnoredDuringExecution:[PreferredSchedulingTerm] requiredDuringSchedulingIgnoredDuringExecution:NodeSelector
+NodeCondition lastHeartbeatTime lastTransitionTime message reason status type
+NodeConfigSource configMap:ConfigMapNodeConfigSource
+NodeConfigStatus active:NodeConfigSource assigned:NodeConfigSource error lastKnownGood:NodeConfigSource
+NodeDaemonEndpoints kubeletEndpoint:DaemonEndpoint
+NodeFeatures supplementalGroupsPolicy
+NodeRuntimeHandler features:NodeRuntimeHandlerFeatures name
+NodeRuntimeHandlerFeatures recursiveReadOnlyMounts userNamespaces
+NodeSelector nodeSelectorTerms:[NodeSelectorTerm]
+NodeSelectorRequirement key operator values:[]
+NodeSelectorTerm matchExpressions:[NodeSelectorRequirement] matchFields:[NodeSelectorRequirement]
+NodeSpec configSource:NodeConfigSource externalID podCIDR podCIDRs:[] providerID taints:[Taint] unschedulable
+NodeStatus addresses:[NodeAddress] allocatable:{} capacity:{} conditions:[NodeCondition] config:NodeConfigStatus daemonEndpoints:NodeDaemonEndpoints features:NodeFeatures images:[ContainerImage] nodeInfo:NodeSystemInfo phase runtimeHandlers:[NodeRuntimeHandler] volumesAttached:[AttachedVolume] volumesInUse:[]
+NodeSwapStatus capacity
+NodeSystemInfo architecture bootID containerRuntimeVersion kernelVersion kubeProxyVersion kubeletVersion machineID operatingSystem osImage swap:NodeSwapStatus systemUUID
+ObjectFieldSelector apiVersion fieldPath
+ObjectReference apiVersion fieldPath kind name namespace resourceVersion uid
+PersistentVolumeClaimCondition lastProbeTime lastTransitionTime message reason status type
+PersistentVolumeClaimSpec accessModes:[] dataSource:TypedLocalObjectReference dataSourceRef:TypedObjectReference resources:VolumeResourceRequirements selector:meta.LabelSelector storageClassName volumeAttributesClassName volumeMode volumeName
+PersistentVolumeClaimStatus accessModes:[] allocatedResourceStatuses:{} allocatedResources:{} capacity:{} conditions:[PersistentVolumeClaimCondition] currentVolumeAttributesClassName modifyVolumeStatus:ModifyVolumeStatus phase
+PersistentVolumeClaimTemplate metadata:meta.ObjectMeta spec:PersistentVolumeClaimSpec
+PersistentVolumeClaimVolumeSource claimName readOnly
+PersistentVolumeSpec accessModes:[] awsElasticBlockStore:AWSElasticBlockStoreVolumeSource azureDisk:AzureDiskVolumeSource azureFile:AzureFilePersistentVolumeSource capacity:{} cephfs:CephFSPersistentVolumeSource cinder:CinderPersistentVolumeSource claimRef:ObjectReference csi:CSIPersistentVolumeSource fc:FCVolumeSource flexVolume:FlexPersistentVolumeSource flocker:FlockerVolumeSource gcePersistentDisk:GCEPersistentDiskVolumeSource glusterfs:GlusterfsPersistentVolumeSource hostPath:HostPathVolumeSource iscsi:ISCSIPersistentVolumeSource local:LocalVolumeSource mountOptions:[] nfs:NFSVolumeSource nodeAffinity:VolumeNodeAffinity persistentVolumeReclaimPolicy photonPersistentDisk:PhotonPersistentDiskVolumeSource portworxVolume:PortworxVolumeSource quobyte:QuobyteVolumeSource rbd:RBDPersistentVolumeSource scaleIO:ScaleIOPersistentVolumeSource storageClassName storageos:StorageOSPersistentVolumeSource volumeAttributesClassName volumeMode vsphereVolume:VsphereVirtualDiskVolumeSource
+PersistentVolumeStatus lastPhaseTransitionTime message phase reason
+PhotonPersistentDiskVolumeSource fsType pdID
+PodAffinity preferredDuringSchedulingIgnoredDuringExecution:[WeightedPodAffinityTerm] requiredDuringSchedulingIgnoredDuringExecution:[PodAffinityTerm]
+PodAffinityTerm labelSelector:meta.LabelSelector matchLabelKeys:[] mismatchLabelKeys:[] namespaceSelector:meta.LabelSelector namespaces:[] topologyKey
+PodAntiAffinity preferredDuringSchedulingIgnoredDuringExecution:[WeightedPodAffinityTerm] requiredDuringSchedulingIgnoredDuringExecution:[PodAffinityTerm]
+PodCertificateProjection certificateChainPath credentialBundlePath keyPath keyType maxExpirationSeconds signerName
+PodCondition lastProbeTime lastTransitionTime message observedGeneration reason status type
+PodDNSConfig nameservers:[] options:[PodDNSConfigOption] searches:[]
+PodDNSConfigOption name value
+PodExtendedResourceClaimStatus requestMappings:[ContainerExtendedResourceRequest] resourceClaimName
+PodIP ip
+PodOS name
+PodReadinessGate conditionType
+PodResourceClaim name resourceClaimName resourceClaimTemplateName
+PodResourceClaimStatus name resourceClaimName
+PodSchedulingGate name
+PodSecurityContext appArmorProfile:AppArmorProfile fsGroup fsGroupChangePolicy runAsGroup runAsNonRoot runAsUser seLinuxChangePolicy seLinuxOptions:SELinuxOptions seccompProfile:SeccompProfile supplementalGroups:[] supplementalGroupsPolicy sysctls:[Sysctl] windowsOptions:WindowsSecurityContextOptions
+PodSpec activeDeadlineSeconds affinity:Affinity automountServiceAccountToken containers:[Container] dnsConfig:PodDNSConfig dnsPolicy enableServiceLinks ephemeralContainers:[EphemeralContainer] hostAliases:[HostAlias] hostIPC hostNetwork hostPID hostUsers hostname hostnameOverride imagePullSecrets:[LocalObjectReference] initContainers:[Container] nodeName nodeSelector:{} os:PodOS overhead:{} preemptionPolicy priority priorityClassName readinessGates:[PodReadinessGate] resourceClaims:[PodResourceClaim] resources:ResourceRequirements restartPolicy runtimeClassName schedulerName schedulingGates:[PodSchedulingGate] securityContext:PodSecurityContext serviceAccount serviceAccountName setHostnameAsFQDN shareProcessNamespace subdomain terminationGracePeriodSeconds tolerations:[Toleration] topologySpreadConstraints:[TopologySpreadConstraint] volumes:[Volume]
+PodStatus conditions:[PodCondition] containerStatuses:[ContainerStatus] ephemeralContainerStatuses:[ContainerStatus] extendedResourceClaimStatus:PodExtendedResourceClaimStatus hostIP hostIPs:[HostIP] initContainerStatuses:[ContainerStatus] message nominatedNodeName observedGeneration phase podIP podIPs:[PodIP] qosClass reason resize resourceClaimStatuses:[PodResourceClaimStatus] startTime
+PodTemplateSpec metadata:meta.ObjectMeta spec:PodSpec
+PortStatus error port protocol
+PortworxVolumeSource fsType readOnly volumeID
+PreferredSchedulingTerm preference:NodeSelectorTerm weight
+Probe exec:ExecAction failureThreshold grpc:GRPCAction httpGet:HTTPGetAction initialDelaySeconds periodSeconds successThreshold tcpSocket:TCPSocketAction terminationGracePeriodSeconds timeoutSeconds
+ProjectedVolumeSource defaultMode sources:[VolumeProjection]
+QuobyteVolumeSource group readOnly registry tenant user volume
+RBDPersistentVolumeSource fsType image keyring monitors:[] pool readOnly secretRef:SecretReference user
+RBDVolumeSource fsType image keyring monitors:[] pool readOnly secretRef:LocalObjectReference user
+ReplicationControllerCondition lastTransitionTime message reason status type
+ReplicationControllerSpec minReadySeconds replicas selector:{} template:PodTemplateSpec
+ReplicationControllerStatus availableReplicas conditions:[ReplicationControllerCondition] fullyLabeledReplicas observedGeneration readyReplicas replicas
+ResourceClaim name request
+ResourceFieldSelector containerName divisor resource
+ResourceHealth health resourceID
+ResourceQuotaSpec hard:{} scopeSelector:ScopeSelector scopes:[]
+ResourceQuotaStatus hard:{} used:{}
+ResourceRequirements claims:[ResourceClaim] limits:{} requests:{}
+ResourceStatus name resources:[ResourceHealth]
+SELinuxOptions level role type user
+ScaleIOPersistentVolumeSource fsType gateway protectionDomain readOnly secretRef:SecretReference sslEnabled storageMode storagePool system volumeName
+ScaleIOVolumeSource fsType gateway protectionDomain readOnly secretRef:LocalObjectReference sslEnabled storageMode storagePool system volumeName
+ScopeSelector matchExpressions:[ScopedResourceSelectorRequirement]
+ScopedResourceSelectorRequirement operator scopeName values:[]
+SeccompProfile localhostProfile type
+SecretEnvSource name optional
+SecretKeySelector key name optional
+SecretProjection items:[KeyToPath] name optional
+SecretReference name namespace
+SecretVolumeSource defaultMode items:[KeyToPath] optional secretName
+SecurityContext allowPrivilegeEscalation appArmorProfile:AppArmorProfile capabilities:Capabilities privileged procMount readOnlyRootFilesystem runAsGroup runAsNonRoot runAsUser seLinuxOptions:SELinuxOptions seccompProfile:SeccompProfile windowsOptions:WindowsSecurityContextOptions
+ServiceAccountTokenProjection audience expirationSeconds path
+ServicePort appProtocol name nodePort port protocol targetPort
+ServiceSpec allocateLoadBalancerNodePorts clusterIP clusterIPs:[] externalIPs:[] externalName externalTrafficPolicy healthCheckNodePort internalTrafficPolicy ipFamilies:[] ipFamilyPolicy loadBalancerClass loadBalancerIP loadBalancerSourceRanges:[] ports:[ServicePort] publishNotReadyAddresses selector:{} sessionAffinity sessionAffinityConfig:SessionAffinityConfig trafficDistribution type
+ServiceStatus conditions:[meta.Condition] loadBalancer:LoadBalancerStatus
+SessionAffinityConfig clientIP:ClientIPConfig
+SleepAction seconds
+StorageOSPersistentVolumeSource fsType readOnly secretRef:ObjectReference volumeName volumeNamespace
+StorageOSVolumeSource fsType readOnly secretRef:LocalObjectReference volumeName volumeNamespace
+Sysctl name value
+TCPSocketAction host port
+Taint effect key timeAdded value
+Toleration effect key operator tolerationSeconds value
+TopologySpreadConstraint labelSelector:meta.LabelSelector matchLabelKeys:[] maxSkew minDomains nodeAffinityPolicy nodeTaintsPolicy topologyKey whenUnsatisfiable
+TypedLocalObjectReference apiGroup kind name
+TypedObjectReference apiGroup kind name namespace
+Volume awsElasticBlockStore:AWSElasticBlockStoreVolumeSource azureDisk:AzureDiskVolumeSource azureFile:AzureFileVolumeSource cephfs:CephFSVolumeSource cinder:CinderVolumeSource configMap:ConfigMapVolumeSource csi:CSIVolumeSource downwardAPI:DownwardAPIVolumeSource emptyDir:EmptyDirVolumeSource ephemeral:EphemeralVolumeSource fc:FCVolumeSource flexVolume:FlexVolumeSource flocker:FlockerVolumeSource gcePersistentDisk:GCEPersistentDiskVolumeSource gitRepo:GitRepoVolumeSource glusterfs:GlusterfsVolumeSource hostPath:HostPathVolumeSource image:ImageVolumeSource iscsi:ISCSIVolumeSource name nfs:NFSVolumeSource persistentVolumeClaim:PersistentVolumeClaimVolumeSource photonPersistentDisk:PhotonPersistentDiskVolumeSource portworxVolume:PortworxVolumeSource projected:ProjectedVolumeSource quobyte:QuobyteVolumeSource rbd:RBDVolumeSource scaleIO:ScaleIOVolumeSource secret:SecretVolumeSource storageos:StorageOSVolumeSource vsphereVolume:VsphereVirtualDiskVolumeSource
+VolumeDevice devicePath name
+VolumeMount mountPath mountPropagation name readOnly recursiveReadOnly subPath subPathExpr
+VolumeMountStatus mountPath name readOnly recursiveReadOnly
+VolumeNodeAffinity required:NodeSelector
+VolumeProjection clusterTrustBundle:ClusterTrustBundleProjection configMap:ConfigMapProjection downwardAPI:DownwardAPIProjection podCertificate:PodCertificateProjection secret:SecretProjection serviceAccountToken:ServiceAccountTokenProjection
+VolumeResourceRequirements limits:{} requests:{}
+VsphereVirtualDiskVolumeSource fsType storagePolicyID storagePolicyName volumePath
+WeightedPodAffinityTerm podAffinityTerm:PodAffinityTerm weight
+WindowsSecurityContextOptions gmsaCredentialSpec gmsaCredentialSpecName hostProcess runAsUserName
+apps.DaemonSetCondition lastTransitionTime message reason status type
+apps.DaemonSetSpec minReadySeconds revisionHistoryLimit selector:meta.LabelSelector template:PodTemplateSpec updateStrategy:apps.DaemonSetUpdateStrategy
+apps.DaemonSetStatus collisionCount conditions:[apps.DaemonSetCondition] currentNumberScheduled desiredNumberScheduled numberAvailable numberMisscheduled numberReady numberUnavailable observedGeneration updatedNumberScheduled
+apps.DaemonSetUpdateStrategy rollingUpdate:apps.RollingUpdateDaemonSet type
+apps.DeploymentCondition lastTransitionTime lastUpdateTime message reason status type
+apps.DeploymentSpec minReadySeconds paused progressDeadlineSeconds replicas revisionHistoryLimit selector:meta.LabelSelector strategy:apps.DeploymentStrategy template:PodTemplateSpec
+apps.DeploymentStatus availableReplicas collisionCount conditions:[apps.DeploymentCondition] observedGeneration readyReplicas replicas terminatingReplicas unavailableReplicas updatedReplicas
+apps.DeploymentStrategy rollingUpdate:apps.RollingUpdateDeployment type
+apps.ReplicaSetCondition lastTransitionTime message reason status type
+apps.ReplicaSetSpec minReadySeconds replicas selector:meta.LabelSelector template:PodTemplateSpec
+apps.ReplicaSetStatus availableReplicas conditions:[apps.ReplicaSetCondition] fullyLabeledReplicas observedGeneration readyReplicas replicas terminatingReplicas
+apps.RollingUpdateDaemonSet maxSurge maxUnavailable
+apps.RollingUpdateDeployment maxSurge maxUnavailable
+apps.RollingUpdateStatefulSetStrategy maxUnavailable partition
+apps.StatefulSetCondition lastTransitionTime message reason status type
+apps.StatefulSetOrdinals start
+apps.StatefulSetPersistentVolumeClaimRetentionPolicy whenDeleted whenScaled
+apps.StatefulSetSpec minReadySeconds ordinals:apps.StatefulSetOrdinals persistentVolumeClaimRetentionPolicy:apps.StatefulSetPersistentVolumeClaimRetentionPolicy podManagementPolicy replicas revisionHistoryLimit selector:meta.LabelSelector serviceName template:PodTemplateSpec updateStrategy:apps.StatefulSetUpdateStrategy volumeClaimTemplates:[v1/PersistentVolumeClaim]
+apps.StatefulSetStatus availableReplicas collisionCount conditions:[apps.StatefulSetCondition] currentReplicas currentRevision observedGeneration readyReplicas replicas updateRevision updatedReplicas
+apps.StatefulSetUpdateStrategy rollingUpdate:apps.RollingUpdateStatefulSetStrategy type
+apps/v1/ControllerRevision apiVersion data:? kind metadata:meta.ObjectMeta revision
+apps/v1/DaemonSet apiVersion kind metadata:meta.ObjectMeta spec:apps.DaemonSetSpec status:apps.DaemonSetStatus
+apps/v1/Deployment apiVersion kind metadata:meta.ObjectMeta spec:apps.DeploymentSpec status:apps.DeploymentStatus
+apps/v1/ReplicaSet apiVersion kind metadata:meta.ObjectMeta spec:apps.ReplicaSetSpec status:apps.ReplicaSetStatus
+apps/v1/StatefulSet apiVersion kind metadata:meta.ObjectMeta spec:apps.StatefulSetSpec status:apps.StatefulSetStatus
+discovery.Endpoint addresses:[] conditions:discovery.EndpointConditions deprecatedTopology:{} hints:discovery.EndpointHints hostname nodeName targetRef:ObjectReference zone
+discovery.EndpointConditions ready serving terminating
+discovery.EndpointHints forNodes:[discovery.ForNode] forZones:[discovery.ForZone]
+discovery.EndpointPort appProtocol name port protocol
+discovery.ForNode name
+discovery.ForZone name
+discovery.k8s.io/v1/EndpointSlice addressType apiVersion endpoints:[discovery.Endpoint] kind metadata:meta.ObjectMeta ports:[discovery.EndpointPort]
+meta.Condition lastTransitionTime message observedGeneration reason status type
+meta.LabelSelector matchExpressions:[meta.LabelSelectorRequirement] matchLabels:{}
+meta.LabelSelectorRequirement key operator values:[]
+meta.ManagedFieldsEntry apiVersion fieldsType fieldsV1:? manager operation subresource time
+meta.ObjectMeta annotations:{} creationTimestamp deletionGracePeriodSeconds deletionTimestamp finalizers:[] generateName generation labels:{} managedFields:[meta.ManagedFieldsEntry] name namespace ownerReferences:[meta.OwnerReference] resourceVersion selfLink uid
+meta.OwnerReference apiVersion blockOwnerDeletion controller kind name uid
+networking.HTTPIngressPath backend:networking.IngressBackend path pathType
+networking.HTTPIngressRuleValue paths:[networking.HTTPIngressPath]
+networking.IPAddressSpec parentRef:networking.ParentReference
+networking.IPBlock cidr except:[]
+networking.IngressBackend resource:TypedLocalObjectReference service:networking.IngressServiceBackend
+networking.IngressClassParametersReference apiGroup kind name namespace scope
+networking.IngressClassSpec controller parameters:networking.IngressClassParametersReference
+networking.IngressLoadBalancerIngress hostname ip ports:[networking.IngressPortStatus]
+networking.IngressLoadBalancerStatus ingress:[networking.IngressLoadBalancerIngress]
+networking.IngressPortStatus error port protocol
+networking.IngressRule host http:networking.HTTPIngressRuleValue
+networking.IngressServiceBackend name port:networking.ServiceBackendPort
+networking.IngressSpec defaultBackend:networking.IngressBackend ingressClassName rules:[networking.IngressRule] tls:[networking.IngressTLS]
+networking.IngressStatus loadBalancer:networking.IngressLoadBalancerStatus
+networking.IngressTLS hosts:[] secretName
+networking.NetworkPolicyEgressRule ports:[networking.NetworkPolicyPort] to:[networking.NetworkPolicyPeer]
+networking.NetworkPolicyIngressRule from:[networking.NetworkPolicyPeer] ports:[networking.NetworkPolicyPort]
+networking.NetworkPolicyPeer ipBlock:networking.IPBlock namespaceSelector:meta.LabelSelector podSelector:meta.LabelSelector
+networking.NetworkPolicyPort endPort port protocol
+networking.NetworkPolicySpec egress:[networking.NetworkPolicyEgressRule] ingress:[networking.NetworkPolicyIngressRule] podSelector:meta.LabelSelector policyTypes:[]
+networking.ParentReference group name namespace resource
+networking.ServiceBackendPort name number
+networking.ServiceCIDRSpec cidrs:[]
+networking.ServiceCIDRStatus conditions:[meta.Condition]
+networking.k8s.io/v1/IPAddress apiVersion kind metadata:meta.ObjectMeta spec:networking.IPAddressSpec
+networking.k8s.io/v1/Ingress apiVersion kind metadata:meta.ObjectMeta spec:networking.IngressSpec status:networking.IngressStatus
+networking.k8s.io/v1/IngressClass apiVersion kind metadata:meta.ObjectMeta spec:networking.IngressClassSpec
+networking.k8s.io/v1/NetworkPolicy apiVersion kind metadata:meta.ObjectMeta spec:networking.NetworkPolicySpec
+networking.k8s.io/v1/ServiceCIDR apiVersion kind metadata:meta.ObjectMeta spec:networking.ServiceCIDRSpec status:networking.ServiceCIDRStatus
+v1/ComponentStatus apiVersion conditions:[ComponentCondition] kind metadata:meta.ObjectMeta
+v1/ConfigMap apiVersion binaryData:{} data:{} immutable kind metadata:meta.ObjectMeta
+v1/Endpoints apiVersion kind metadata:meta.ObjectMeta subsets:[EndpointSubset]
+v1/Event action apiVersion count eventTime firstTimestamp involvedObject:ObjectReference kind lastTimestamp message metadata:meta.ObjectMeta reason related:ObjectReference reportingComponent reportingInstance series:EventSeries source:EventSource type
+v1/LimitRange apiVersion kind metadata:meta.ObjectMeta spec:LimitRangeSpec
+v1/Namespace apiVersion kind metadata:meta.ObjectMeta spec:NamespaceSpec status:NamespaceStatus
+v1/Node apiVersion kind metadata:meta.ObjectMeta spec:NodeSpec status:NodeStatus
+v1/PersistentVolume apiVersion kind metadata:meta.ObjectMeta spec:PersistentVolumeSpec status:PersistentVolumeStatus
+v1/PersistentVolumeClaim apiVersion kind metadata:meta.ObjectMeta spec:PersistentVolumeClaimSpec status:PersistentVolumeClaimStatus
+v1/Pod apiVersion kind metadata:meta.ObjectMeta spec:PodSpec status:PodStatus
+v1/PodTemplate apiVersion kind metadata:meta.ObjectMeta template:PodTemplateSpec
+v1/ReplicationController apiVersion kind metadata:meta.ObjectMeta spec:ReplicationControllerSpec status:ReplicationControllerStatus
+v1/ResourceQuota apiVersion kind metadata:meta.ObjectMeta spec:ResourceQuotaSpec status:ResourceQuotaStatus
+v1/Secret apiVersion data:{} immutable kind metadata:meta.ObjectMeta stringData:{} type
+v1/Service apiVersion kind metadata:meta.ObjectMeta spec:ServiceSpec status:ServiceStatus
+v1/ServiceAccount apiVersion automountServiceAccountToken imagePullSecrets:[LocalObjectReference] kind metadata:meta.ObjectMeta secrets:[ObjectReference]
+`;
