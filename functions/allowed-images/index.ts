@@ -36,26 +36,32 @@ export default definePodValidator({
   description: 'Refuses images from other registries, and images that are not pinned.',
   params,
   bounded: true,
+  ignoresFinalizers: true,
   validate({ pod, object, params, deny }) {
     for (const { reference, field, label } of pod.images) {
       if (isPlaceholderImage(reference, object)) continue;
-      for (const problem of problemsOf(reference, params)) {
-        deny(field, `${JSON.stringify(reference)} in ${label} ${problem}`);
+      for (const [offence, problem] of problemsOf(reference, params)) {
+        deny(field, `${JSON.stringify(reference)} in ${label} ${problem}`, { offence });
       }
     }
   },
 });
 
-function* problemsOf(reference: string, rules: z.output<typeof params>): Iterable<string> {
+type Problem = [offence: string, problem: string];
+
+function* problemsOf(reference: string, rules: z.output<typeof params>): Iterable<Problem> {
   const { registries, forbidLatest, requireDigest } = rules;
   const image = parseImage(reference);
-  if (!image) return yield 'is not an image reference; write it as host/path:tag, in lower case';
+  if (!image)
+    return yield ['syntax', 'is not an image reference; write it as host/path:tag, in lower case'];
+  const source = `${image.registry}/${image.repository}`;
   if (registries && !registries.some((prefix) => isImageUnder(image, prefix))) {
-    yield `comes from ${image.registry}/${image.repository}; use an image from ${registries.join(', ')}`;
+    yield [source, `comes from ${source}; use an image from ${registries.join(', ')}`];
   }
   if (image.digest) return;
-  if (requireDigest) yield 'has no digest; add @sha256:<digest>';
+  if (requireDigest) yield ['digest', 'has no digest; add @sha256:<digest>'];
   if (forbidLatest && (image.tag ?? 'latest') === 'latest') {
-    yield `${image.tag ? 'has the tag latest' : 'has no tag, which means latest'}; name a version`;
+    const found = image.tag ? 'has the tag latest' : 'has no tag, which means latest';
+    yield ['latest', `${found}; name a version`];
   }
 }

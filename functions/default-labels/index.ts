@@ -8,6 +8,7 @@ import {
   workloads,
 } from '../../shared/index.ts';
 import { describeKeptLabel } from '../../shared/pods/kept-labels.ts';
+import { withdrawFromReleased } from './released.ts';
 import { labelsToLeaveOut, POD_OWNERS, protectPods } from './selectors.ts';
 
 // A template gets no labels: that would restart a running workload, and would set a ReplicaSet
@@ -26,7 +27,7 @@ export default defineMutator({
         ._default(z.boolean(), false)
         .check(
           z.describe(
-            "Read the selector of each Pod's owner from the cluster. This protects workloads that are older than the label, and needs access to the cluster.",
+            "Read the selector of each Pod's owner from the cluster. A workload that is older than the label and rules it out then loses no Pod. It needs access to the cluster.",
           ),
         ),
     })
@@ -36,9 +37,10 @@ export default defineMutator({
   ignoresFinalizers: true,
   namesObjectInWarnings: true,
   async mutate(context) {
-    const { object, params, warn } = context;
-    const { metadata } = object;
+    const { object, oldObject, params, warn } = context;
+    if (oldObject?.kind === Pod.kind) withdrawFromReleased(object, oldObject, params.labels);
     protectPods(context);
+    const { metadata } = object;
     const missing = Object.entries(params.labels).filter(
       ([key]) => ownValue(metadata.labels, key) === undefined,
     );

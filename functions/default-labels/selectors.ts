@@ -74,7 +74,7 @@ export function protectPods(context: Context): void {
     warn(
       marked.includes(key) || params.readOwners
         ? describeKeptLabel(`${prefix}metadata`, key, SELECTOR_NEEDS_IT)
-        : `the selector rules out the label ${JSON.stringify(key)}, which this ${object.kind}'s Pods will get, so its controller would replace them without end; apply its owner again or recreate it, or have readOwners turned on`,
+        : `the selector rules out the label ${JSON.stringify(key)}, which this ${object.kind}'s Pods will get, so its controller would let each go once; apply its owner again or recreate it, or have readOwners turned on`,
     );
   }
 }

@@ -60,6 +60,7 @@ export default definePodValidator({
   // Only new images are looked up, so neither a new finding nor ECR's absence blocks other updates.
   ratchet: false,
   namesObjectInWarnings: true,
+  ignoresFinalizers: true,
   async validate({ pod, oldObject, params, signal, deny, warn, skip }) {
     const images = changedImages(pod, oldObject);
     const references = new Set(images.map(({ reference }) => reference));

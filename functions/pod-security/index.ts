@@ -77,6 +77,7 @@ export default definePodValidator({
     ),
   bounded: true,
   ownExemptions: ({ exemptions }) => exemptions,
+  ignoresFinalizers: true,
   validate({ pod, object, oldObject, namespace, params, deny, log }) {
     const minor = minorOf(params.version);
     const excusesFor = excusesIn(object, inForce(params.exemptions, namespace));

@@ -84,6 +84,7 @@ function mirror(reference: string, mirrors: Record<string, string>): Image | und
 
 function obstacleTo({ reference, pullPolicy }: PodImage, mirrored: Image): string | undefined {
   if (reference === PLACEHOLDER_IMAGE) return 'it is a placeholder for an injector to fill in';
+  if (/^sha256:[a-f0-9]{64}$/.test(reference)) return 'it is the ID of an image on the node';
   if (pullPolicy === 'Never') return 'its pull policy is Never, and the node holds it by this name';
   if (`${mirrored.registry}/${mirrored.repository}`.length > LONGEST_NAME) {
     return `its name in the mirror would pass ${LONGEST_NAME} characters`;

@@ -56,6 +56,7 @@ export default definePodValidator({
       }),
     ),
   bounded: true,
+  ignoresFinalizers: true,
   validate({ pod, object, params, deny }) {
     // Kubernetes allows a debug container no resources.
     const containers = pod.containers.filter(({ list }) => list !== 'ephemeralContainers');

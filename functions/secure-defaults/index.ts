@@ -8,6 +8,7 @@ const filling = definePodMutator({
   reinvocationPolicy: 'IfNeeded',
   bounded: true,
   namesObjectInWarnings: true,
+  ignoresFinalizers: true,
   mutate({ pod, object, request, warn }) {
     const podIsFrozen = Boolean(request.subResource);
     for (const setting of SETTINGS) {

@@ -11,7 +11,7 @@ import {
   podIn,
   podOf,
 } from '../../shared/index.ts';
-import { statedPart } from '../../shared/pods/stated.ts';
+import { isNoCopier, statedPart } from '../../shared/pods/stated.ts';
 import {
   appliesTo,
   type Holder,
@@ -56,7 +56,8 @@ export function withdrawContradicted(context: Context): void {
 /** Tells a default from a choice of the author's, by the best evidence that the request holds. */
 function defaultsIn(context: Context, pod: PodView): (place: Place, setting: Setting) => boolean {
   const { object, oldObject, workloadKinds } = context;
-  const [stated, stored] = [statedPart(object), oldObject].map((each) => {
+  const versions = [statedPart(object), statedPart(object, isNoCopier), oldObject];
+  const [stated, chosen, stored] = versions.map((each) => {
     const view = each && podIn({ object: each, workloadKinds });
     return view && versionOf(view);
   });
@@ -67,7 +68,7 @@ function defaultsIn(context: Context, pod: PodView): (place: Place, setting: Set
     // A container that another mutator brought has that mutator's choices.
     record.holders.has(place) &&
     // A controller states all that its template holds, defaults included.
-    (fromTemplate ? !record.contradicts(place, setting) : !record.has(place, setting));
+    (fromTemplate ? !record.contradicts(place, setting) : !chosen?.has(place, setting));
   const withoutRecord = (place: Place, setting: Setting) =>
     setting === NON_ROOT
       ? place === WHOLE_POD && (stored !== undefined || hasLateRootContainer(pod))

@@ -21,13 +21,14 @@ type Path = readonly (string | number)[];
  * The results, with a `skip` from each pod policy that has not seen a pod spec inside the object.
  * In a cluster that policy would refuse the Pods later, when nobody is watching.
  */
-export async function withUnseenPods(
-  simulator: Simulator,
-  { request, results }: Admitted,
-): Promise<Result[]> {
+export async function withUnseenPods(simulator: Simulator, admitted: Admitted): Promise<Result[]> {
+  const { request } = admitted;
   const object = request.object as KubernetesObject;
   const podPolicies = simulator.policies.filter(({ bound }) => bound.declaration.onWorkloadKinds);
-  if (podPolicies.length === 0 || templateOf(object)) return results;
+  if (podPolicies.length === 0) return admitted.results;
+  const unselected = await selectingPodsAlone(simulator, podPolicies, admitted);
+  const results = [...admitted.results, ...unselected];
+  if (templateOf(object)) return results;
   const seen = templateOf(object, podPolicies[0]?.bound.workloadKinds);
   const path = findPodSpec(object, seen?.template.spec);
   if (!path) return results;
@@ -41,6 +42,28 @@ export async function withUnseenPods(
     byName.set(policy.name, { ...given, ...skip, ...(objects && given), reason });
   }
   return [...byName.values()];
+}
+
+/** A `skip` from each policy that is not sent the workload, and will be sent its Pods. */
+async function selectingPodsAlone(
+  simulator: Simulator,
+  policies: readonly ClusterPolicy[],
+  { request, results }: Admitted,
+): Promise<Result[]> {
+  const object = request.object as KubernetesObject;
+  const found = templateOf(object, policies[0]?.bound.workloadKinds);
+  if (!found?.prefix) return [];
+  const metadata = { ...object.metadata, labels: found.template.metadata?.labels };
+  const labelledAsPods = { ...request, object: { ...object, metadata } };
+  const skips: Result[] = [];
+  for (const policy of policies) {
+    const isSilent = !results.some((result) => result.function === policy.name);
+    if (policy.bound.policy.type === 'mutator' || !isSilent) continue;
+    if ((await matches(simulator, policy, labelledAsPods).catch(() => false)) !== true) continue;
+    const reason = `the policy selects the labels of its Pods, and not its own; give the ${object.kind} those labels too`;
+    skips.push(unanswered(policy, 'not-run', reason));
+  }
+  return skips;
 }
 
 /** The first thing with containers that have images, other than `except`. */

@@ -33,11 +33,10 @@ function onlyRemovesFinalizers(policies: readonly BoundPolicy[]): string | undef
     targets.some(({ operations }) => operations.includes('UPDATE')),
   );
   if (updating.length === 0) return undefined;
-  const byController = `(${USER} == '${CONTROLLER_MANAGER_USER}' || ${USER}.startsWith('${CONTROLLER_USER_PREFIX}'))`;
   const [before, after] = ['oldObject.metadata.finalizers', 'object.metadata.finalizers'];
   return [
     "request.operation == 'UPDATE'",
-    ...(updating.every(({ declaration }) => declaration.ignoresFinalizers) ? [] : [byController]),
+    ...mayRemoveUnjudged(updating),
     `has(${before})`,
     `size(${before}) <= ${MOST_COMPARED}`,
     `size(object) + size(oldObject) <= ${MOST_COMPARED}`,
@@ -45,6 +44,22 @@ function onlyRemovesFinalizers(policies: readonly BoundPolicy[]): string | undef
     equalBut('object', 'oldObject', ['metadata']),
     equalBut('object.metadata', 'oldObject.metadata', CHANGES_WITH_FINALIZERS),
   ].join(' && ');
+}
+
+/** A policy that may guard finalizers keeps its own kinds, and not those of the others in its bundle. */
+function mayRemoveUnjudged(policies: readonly BoundPolicy[]): string[] {
+  const guarded = policies
+    .filter(({ declaration }) => !declaration.ignoresFinalizers)
+    .flatMap(({ targets }) => targets.filter(({ operations }) => operations.includes('UPDATE')))
+    .map(({ plural }) => plural);
+  if (guarded.length === 0) return [];
+  const ways = [
+    `${USER} == '${CONTROLLER_MANAGER_USER}'`,
+    `${USER}.startsWith('${CONTROLLER_USER_PREFIX}')`,
+  ];
+  if (policies.length > 1 && !guarded.includes('*'))
+    ways.push(`!(request.resource.resource in ${JSON.stringify([...new Set(guarded)])})`);
+  return [`(${ways.join(' || ')})`];
 }
 
 function equalBut(left: string, right: string, keys: readonly string[]): string {

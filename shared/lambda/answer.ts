@@ -105,9 +105,10 @@ function denialStatus(
   const code = found[0]?.code ?? 403;
   const help = [...new Set(refusals.flatMap((one) => one.help ?? []))];
   // For this code kubectl prints the causes alone, without the message or the webhook's name.
-  if (code === 422 && help.length > 0) {
+  if (code === 422) {
     const field = refusals.map(({ policy }) => policy).join(', ');
-    causes.push({ reason: 'FieldValueInvalid', field, message: printable(help.join('\n')) });
+    const message = printable(help.join('\n')) || 'refused this request';
+    causes.push({ reason: 'FieldValueInvalid', field, message });
   }
   const details = { name: shortened(nameOf(request)), group, kind, causes };
   return failureStatus(code, printable([summarize(found), ...help].join('\n')), details);

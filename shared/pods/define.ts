@@ -41,7 +41,6 @@ export function definePodValidator<S extends Schema = NoParams>(
   },
 ): Validator<PodOrWorkload, S> {
   return defineValidator({
-    ignoresFinalizers: true,
     ...options,
     on: [Pod, PodEphemeralContainers, PodResize, ...workloads],
     onWorkloadKinds: true,
@@ -69,7 +68,6 @@ export function definePodMutator<S extends Schema = NoParams>(
   },
 ): Mutator<PodOrWorkload, S> {
   return defineMutator({
-    ignoresFinalizers: true,
     ...options,
     on: [Pod, PodEphemeralContainers, ...workloads.map(withUpdates)],
     onWorkloadKinds: true,

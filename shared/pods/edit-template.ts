@@ -13,7 +13,7 @@ import {
 } from './kept-labels.ts';
 import { type FoundTemplate, type PodTemplate, templateOf } from './pod-view.ts';
 import { removeStaleDefaults } from './stale-defaults.ts';
-import { statedPart } from './stated.ts';
+import { isNoCopier, statedPart } from './stated.ts';
 
 type Context = MutateContext<KubernetesObject, unknown>;
 type Edit = (draft: PodTemplate) => void | Promise<void>;
@@ -54,7 +54,7 @@ export async function editTemplate(context: Context, found: FoundTemplate, edito
 /** So that the update ends as a new object would, and not with defaults that suited the old one. */
 async function withdrawDefaults(template: PodTemplate, context: Context, tryOut: Edit) {
   const [earlier, stated] = [context.oldObject, context.object].map((object) => {
-    const part = object && statedPart(object);
+    const part = object && statedPart(object, isNoCopier);
     return part && templateOf(part, context.workloadKinds)?.template;
   });
   if (!earlier || !stated || jsonEqual(earlier, stated) || jsonEqual(stated, template)) return;

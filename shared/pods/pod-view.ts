@@ -121,7 +121,8 @@ export function viewOf({ metadata, spec = { containers: [] } }: PodTemplate, pre
 }
 
 /** Nothing bounds a name in a custom kind's template, and each violation repeats it. */
-function labelOf(what: string, name: string): string {
+function labelOf(what: string, name: string | undefined): string {
+  if (name === undefined) return `a ${what} without a name`;
   return `${what} ${String(JSON.stringify(name)).slice(0, LONGEST_LABEL)}`;
 }
 

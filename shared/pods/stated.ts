@@ -1,5 +1,6 @@
 // The API server records who wrote each field before it calls a mutator. So a field without a
 // manager is one that admission filled in, now or when the object was last stored.
+import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1.js';
 import { isRecord, ownValue } from '../json/values.ts';
 import type { KubernetesObject } from '../kubernetes/resource.ts';
 
@@ -12,12 +13,26 @@ type FieldSet = Record<string, unknown>;
 export const GROUPS_OF_SETTINGS = ['securityContext', 'capabilities', 'resources', 'metadata'];
 
 /**
+ * `kubectl rollout undo` and `kubectl debug --copy-to` write under this name. They send a stored
+ * spec back, defaults and all, so what they manage need not be anyone's choice.
+ */
+export function isNoCopier({ manager, operation }: ManagedFieldsEntry): boolean {
+  return manager !== 'kubectl' || operation !== 'Update';
+}
+
+/**
  * The part of an object that its writers stated, without what mutators added. It shares values with
  * the object. `undefined` if the object has no `managedFields`, as a manifest in a file has not.
  */
-export function statedPart(object: KubernetesObject): KubernetesObject | undefined {
+export function statedPart(
+  object: KubernetesObject,
+  isWriter = (_: ManagedFieldsEntry) => true,
+): KubernetesObject | undefined {
   const { apiVersion, kind, metadata } = object;
-  const sets = (metadata.managedFields ?? []).map(({ fieldsV1 }) => fieldsV1).filter(isRecord);
+  const sets = (metadata.managedFields ?? [])
+    .filter(isWriter)
+    .map(({ fieldsV1 }) => fieldsV1)
+    .filter(isRecord);
   if (sets.length === 0) return undefined;
   return { apiVersion, kind, metadata: {}, ...(pick(object, sets, '') as object) };
 }

@@ -73,7 +73,7 @@ export function bindPolicy(policy: Policy, settings: PolicySettings = {}): Bound
 }
 
 function resourceOf(workload: WorkloadKind): Resource {
-  return defineResource({ ...kindOf(workload), plural: workload.plural });
+  return defineResource({ ...kindOf(workload), plural: workload.plural, scope: '*' });
 }
 
 function defaultOperations(policy: Policy, resource: Resource): Operation[] {

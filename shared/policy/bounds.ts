@@ -34,7 +34,7 @@ export function withinBounds(decision: Decision, redact: Redactor): Decision {
   // The patch is left whole: it goes back to the API server, which has the Secret already.
   return {
     ...decision,
-    violations: firstViolations(violations).map((found) => ({
+    violations: firstViolations(violations).map(({ offence: _, ...found }) => ({
       ...found,
       field: text(found.field),
       message: text(found.message),

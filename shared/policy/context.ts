@@ -3,7 +3,7 @@ import type { Transport } from '../cluster/transport.ts';
 import type { KubernetesObject, WorkloadKind } from '../kubernetes/resource.ts';
 import type { Place } from '../naming/place.ts';
 import type { AdmissionRequest } from '../review/request.ts';
-import type { StatusCode } from '../review/status.ts';
+import type { Violation } from './decision.ts';
 import type { ClusterPolicy } from './deployed.ts';
 import type { Watchdog } from './watchdog.ts';
 
@@ -44,7 +44,7 @@ export interface MutateContext<T, Params> extends RunContext<Params> {
 /** What a validator is given. */
 export interface ValidateContext<T, Params> extends MutateContext<T, Params> {
   /** Records a violation and returns, so that one denial can list them all. */
-  deny(field: string, message: string, options?: { code: StatusCode }): void;
+  deny(field: string, message: string, options?: Pick<Violation, 'code' | 'offence'>): void;
 }
 
 /** What a job is given, for one pass over one cluster. */

@@ -8,6 +8,11 @@ export interface Violation {
   message: string;
   /** The first violation's code is the denial's. @default 403 */
   code?: StatusCode;
+  /**
+   * Where one value can break several rules: what is wrong, in words that stay the same when the
+   * value is changed to meet another. Ratcheting then knows the violation again. It is never shown.
+   */
+  offence?: string;
   /** On the last of a list that was cut: how many violations it counts. */
   standsFor?: number;
 }

@@ -7,17 +7,19 @@ export interface Judged {
   readonly violations: readonly Violation[];
 }
 
-interface Located {
+interface Located extends Violation {
   /** The field, with a list's item known by its name alone. Then the same without the last name. */
   readonly paths: readonly string[];
-  readonly message: string;
   readonly value: unknown;
 }
+
+/** A policy puts a violation here when no field is to blame, so the value says nothing about it. */
+const CATCH_ALL = ['', 'metadata.name'];
 
 /**
  * Whether each violation of `now` has one of its own in `before`. It is the `same` when its item
  * moves in a list, and another when its value changes: 10 replicas too many do not excuse 1,000.
- * Where a repair has left fewer violations, one on an unchanged value may be `reworded`.
+ * One that a repair of another has left behind may be `reworded`.
  */
 export function matchViolations(now: Judged, before: Judged): 'same' | 'reworded' | 'new' {
   const [found, known] = [locate(now), locate(before)];
@@ -28,18 +30,31 @@ export function matchViolations(now: Judged, before: Judged): 'same' | 'reworded
   ]);
   if (left.found.length === 0) return 'same';
   if (found.length >= known.length) return 'new';
-  const unexplained = pairOff(left.found, left.known, contentNumbers());
+  const [countNow, countBefore] = [countsAtFields(found), countsAtFields(known)];
+  const canBeTold = (one: Located) =>
+    one.offence === undefined
+      ? countBefore(one) === 1 && one.value !== undefined && !CATCH_ALL.includes(one.field)
+      : countNow(one) < countBefore(one);
+  if (!left.found.every(canBeTold)) return 'new';
+  const contentOf = contentNumbers();
+  const unexplained = pairOff(left.found, left.known, (one) => one.offence ?? contentOf(one));
   return unexplained.found.length === 0 ? 'reworded' : 'new';
 }
 
+function countsAtFields(all: readonly Located[]): (one: Located) => number {
+  const counts = new Map<string | undefined, number>();
+  for (const { paths } of all) counts.set(paths[0], (counts.get(paths[0]) ?? 0) + 1);
+  return ({ paths }) => paths.map((path) => counts.get(path)).find(Boolean) ?? 0;
+}
+
 function locate({ object, violations }: Judged): Located[] {
-  return violations.map(({ field, message }) => {
-    const { steps, value } = followField(object, field);
+  return violations.map((violation) => {
+    const { steps, value } = followField(object, violation.field);
     const path = steps.map(({ key, isItem, name }) => (isItem ? { name } : key));
     // An item may have been given its name by this update, as a Service's port is for a second one.
     const named = steps.findLastIndex(({ name }) => name !== undefined);
     const paths = named < 0 ? [path] : [path, path.with(named, { name: undefined })];
-    return { paths: paths.map((each) => JSON.stringify(each)), message, value };
+    return { ...violation, paths: paths.map((each) => JSON.stringify(each)), value };
   });
 }
 

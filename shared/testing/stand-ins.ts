@@ -34,16 +34,30 @@ export function clusterOf<T extends KubernetesObject>(objects: readonly T[]): Cl
   const isIn = ({ scope }: Resource, { metadata }: T, namespace?: string) =>
     scope === 'Cluster' || !namespace || (metadata.namespace ?? 'default') === namespace;
   return {
-    get: (resource, { name, namespace }) =>
-      ofKind(resource).find((one) => one.metadata.name === name && isIn(resource, one, namespace)),
-    list: (resource, { namespace, labelSelector = '', fieldSelector = '' } = {}) =>
-      ofKind(resource).filter(
-        (one) =>
-          isIn(resource, one, namespace) &&
-          matchesSelector(parseLabelSelector(labelSelector), one.metadata.labels) &&
-          fieldSelector.split(',').every((term) => !term || hasField(one, term)),
-      ),
+    get(resource, { name, namespace }) {
+      if (resource.scope === 'Namespaced' && namespace === undefined)
+        throw new TypeError(`to get ${resource.plural}, give a namespace`);
+      return ofKind(resource).find(
+        (one) => one.metadata.name === name && isIn(resource, one, namespace),
+      );
+    },
+    list(resource, options = {}) {
+      const { namespace, labelSelector = '', fieldSelector = '', metadataOnly, where } = options;
+      return ofKind(resource)
+        .filter(
+          (one) =>
+            isIn(resource, one, namespace) &&
+            matchesSelector(parseLabelSelector(labelSelector), one.metadata.labels) &&
+            fieldSelector.split(',').every((term) => !term || hasField(one, term)),
+        )
+        .map((one) => (metadataOnly ? metadataOf(one) : one))
+        .filter((one) => where?.(one) ?? true);
+    },
   };
+}
+
+function metadataOf({ apiVersion, kind, metadata }: KubernetesObject): KubernetesObject {
+  return { apiVersion, kind, metadata };
 }
 
 function hasField(object: object, term: string): boolean {

@@ -73,7 +73,7 @@ export function testPolicy<T extends KubernetesObject, S extends z.core.$ZodType
 
   async function run(sample: unknown, given: RequestOptions): Promise<TestResult<T>> {
     const object = complete(bound, sample, given);
-    const details = { subResource: subresourceOf(bound, object), ...given };
+    const details = { subResource: subresourceOf(bound, object, given), ...given };
     const decision = await decide(object, details);
     // Otherwise a crash would pass for the denial that the test expects.
     if (decision.failure && !options.allowFailure) throw new Error(decision.failure.detail);
@@ -123,8 +123,14 @@ function complete(
   return { ...object, apiVersion, kind, metadata };
 }
 
-/** A Scale or an Eviction comes only through its subresource, so a test need not name that. */
-function subresourceOf({ targets }: BoundPolicy, object: KubernetesObject): string | undefined {
+/** Where the policy gets such a request only through a subresource, a test need not name that. */
+function subresourceOf(
+  { targets }: BoundPolicy,
+  object: KubernetesObject,
+  { operation = 'CREATE' }: RequestOptions,
+): string | undefined {
   const sending = targets.filter((target) => isSameKind(target.sends ?? target, kindOf(object)));
-  return sending.every(({ sends }) => sends) ? sending[0]?.subresource : undefined;
+  const fitting = sending.filter(({ operations }) => operations.includes(operation));
+  const isOnlyWay = operation === 'CONNECT' || sending.every(({ subresource }) => subresource);
+  return isOnlyWay ? (fitting[0] ?? sending[0])?.subresource : undefined;
 }

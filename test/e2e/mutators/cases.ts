@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import injectSidecar from '../../../functions/inject-sidecar/index.ts';
 import { Deployment } from '../../../shared/index.ts';
 import { testPolicy } from '../../../shared/testing/index.ts';
@@ -146,6 +146,27 @@ export function cases(rig) {
       },
     );
 
+    test.each(LATE)('a template can be made %s again after a rollback', async (what, spec) => {
+      const name = `undone-${what}`;
+      const manifest = (podSpec) => workload('Deployment', podSpec, { name });
+      const fresh = (await accepted(manifest(spec), 'apart')).object.spec.template.spec;
+      for (const [at, podSpec] of [app(), spec].entries()) {
+        await apply(manifest(podSpec), 'apart');
+        await expect.poll(() => rig.podsOf(name, 'apart')).toHaveLength(at + 1);
+      }
+      const undo = ['rollout', 'undo', `deployment/${name}`, '-n', 'apart'];
+      expect(await rig.cluster.kubectl(undo)).toMatchObject({ code: 0 });
+      const { template } = (await apply(manifest(spec), 'apart')).spec;
+      expect(contextsOf(template.spec)).toEqual(contextsOf(fresh));
+    });
+
+    test('a copy of a Pod can be made privileged', async () => {
+      await accepted(pod('copied', app()), 'apart', stored);
+      const copy = 'debug copied -n apart --copy-to=copy --container=app --image=app:1';
+      const answer = await rig.cluster.kubectl([...copy.split(' '), '--profile=sysadmin']);
+      expect(answer.code, answer.stderr).toBe(0);
+    });
+
     test('a debug container that asks for root can start under the default', async () => {
       const { object: running } = await accepted(pod('debugged'), 'apart', stored);
       const [, debugged] = debugging(running, { securityContext: { runAsUser: 0 } });
@@ -183,6 +204,25 @@ export function cases(rig) {
       expect((await rig.send(labelled, 'plain')).object.message).toContain('exists in both');
       const { warnings } = await accepted(pod('web', spec), 'apart');
       expect(warnings).toEqual(saying('in both matchLabelKeys and its labelSelector'));
+    });
+
+    test('without readOwners, workloads from before the label settle too', async () => {
+      const older = ['Deployment', 'StatefulSet'].map((kind) => {
+        const object = selecting(workload(kind, {}, { name: kind.toLowerCase() }), ABSENT);
+        const parallel = kind === 'StatefulSet' && { podManagementPolicy: 'Parallel' };
+        return { ...object, spec: { ...object.spec, ...parallel } };
+      });
+      for (const each of older) await accepted(each, 'oldest', stored);
+      for (const each of older) await rig.settled(each, 'oldest');
+      await rig.turnOn('apart', 'oldest');
+      await expect
+        .poll(async () => (await rig.send(pod('web'), 'oldest')).object.metadata.labels)
+        .toEqual({ team: 'platform' });
+      for (const each of older) {
+        const scale = ['scale', each.kind, each.metadata.name, '-n', 'oldest', '--replicas=3'];
+        expect(await rig.cluster.kubectl(scale)).toMatchObject({ code: 0 });
+        await vi.waitFor(() => rig.settled(each, 'oldest', 3), 60_000);
+      }
     });
 
     test('with readOwners, a Deployment from before the label can grow', async () => {

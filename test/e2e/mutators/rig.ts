@@ -142,7 +142,7 @@ export function useMutators() {
     await cluster.apply([
       ROLLOUT_CRD,
       { apiVersion: 'v1', kind: 'Node', metadata: { name: 'node' } },
-      ...['plain', 'apart', 'bundled', 'own', 'judged', 'older'].map((name) =>
+      ...['plain', 'apart', 'bundled', 'own', 'judged', 'older', 'oldest'].map((name) =>
         namespace(name, { [`${name}.example`]: 'on' }),
       ),
     ]);

@@ -16,6 +16,9 @@ const refusing = (more) => `
 const files = {
   'guards.ts': refusing(''),
   'ignores.ts': refusing('ignoresFinalizers: true,'),
+  'any-service.ts': `
+    import { defineValidator, Service } from 'gatehouse';
+    export default defineValidator({ on: [Service], validate() {} });`,
   'any-pod.ts': `
     import { defineValidator, Pod } from 'gatehouse';
     export default defineValidator({ on: [Pod], validate() {} });`,
@@ -43,7 +46,9 @@ const config = {
     'pod-security': {},
     'any-pod': { use: './any-pod.ts' },
     guards: { use: './guards.ts', ...only('guards') },
-    ignores: { use: './ignores.ts', ...only('ignores') },
+    ignores: { use: './ignores.ts', bundle: 'mixed', ...only('ignores') },
+    // It may guard the finalizers of Services, which must not get those of ConfigMaps sent.
+    'any-service': { use: './any-service.ts', bundle: 'mixed', ...only('ignores') },
     'default-deny': {
       use: './default-deny.ts',
       exemptions: [{ reason: 'Has its own', labels: { own: 'rules' } }],

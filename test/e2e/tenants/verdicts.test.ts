@@ -148,6 +148,7 @@ describeWith(['kubernetes'], 'a verdict arrives', () => {
     expect((await patch({ metadata: { labels: { team: null } } })).stderr).toContain(
       'metadata.labels["team"]: is not set',
     );
-    await expect.poll(sent).toHaveLength(2);
+    const verdicts = () => sent().map((line) => JSON.parse(line).verdict);
+    await expect.poll(verdicts).toEqual(['allow', 'deny']);
   });
 });

@@ -69,6 +69,6 @@ test("warns where it cannot protect the Pods: in a Deployment's ReplicaSet and a
   ]) {
     expect(object.spec).toEqual(sent.spec);
     expect(object.metadata.labels).toEqual({ constructor: 'yes' });
-    expect(warnings[0]).toContain('its controller would replace them without end');
+    expect(warnings[0]).toContain('its controller would let each go once');
   }
 });

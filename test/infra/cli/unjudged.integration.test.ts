@@ -30,6 +30,8 @@ const cwd = folderWith({
     { workloadKinds: [{ ...ROLLOUT, plural: 'rollouts', template: 'spec.template' }] },
   ),
   'by-label.yaml': config({ namespaceSelector: { matchLabels: { env: 'prod', team: 'shop' } } }),
+  'by-pod-label.yaml': config({ objectSelector: { matchLabels: { app: 'web' } } }),
+  'workload.yaml': deployment('web', PRIVILEGED),
   'utf16/config.yaml': utf16(toYaml([config({})])),
   'utf16/little.yaml': utf16(BAD),
   'utf16/big.yaml': utf16(BAD).swap16(),
@@ -55,6 +57,13 @@ async function check(line, input) {
   const { code, stdout, stderr } = await run(`check -o json ${line}`, input);
   return { code, stderr, ...JSON.parse(stdout) };
 }
+
+test('a workload whose Pods alone are selected is not clean', async () => {
+  expect(await check('--strict --config by-pod-label.yaml workload.yaml')).toMatchObject({
+    code: 2,
+    results: [{ verdict: 'skip', reason: expect.stringContaining('the labels of its Pods') }],
+  });
+});
 
 describe('a privileged Rollout', () => {
   test('is a skip that says how to have it judged', async () => {

@@ -1,10 +1,13 @@
 import { expect, test } from 'vitest';
-import { defineValidator, Pod } from '../../../shared/index.ts';
+import allowedImages from '../../../functions/allowed-images/index.ts';
+import podSecurity from '../../../functions/pod-security/index.ts';
+import { defineValidator, labelChangesOf, Pod, PodExec } from '../../../shared/index.ts';
 import { bindPolicy } from '../../../shared/policy/bind.ts';
 import { runPolicy } from '../../../shared/policy/run-policy.ts';
 import { requestFor, reviewFor } from '../../../shared/review/request-for.ts';
+import { testPolicy } from '../../../shared/testing/index.ts';
 import { handlerFor } from '../../harness/handler.ts';
-import { pod } from '../../harness/objects.ts';
+import { deployment, pod } from '../../harness/objects.ts';
 
 function noHostNamespaces({ object, deny }) {
   for (const field of ['hostPID', 'hostIPC']) {
@@ -87,10 +90,69 @@ test.each([
 
 test.each([
   ['is only about updates', { operations: ['UPDATE'] }],
+  ['is about updates and execs', { operations: ['UPDATE'], on: [Pod, PodExec] }],
+  ['is about updates, also of status', { operations: ['UPDATE'], on: [Pod, labelChangesOf(Pod)] }],
   ['reads the cluster', { access: [{ resource: Pod, verbs: ['get'] }] }],
 ])('a policy that %s is not ratcheted', async (_, declared) => {
   const bound = bindPolicy(defineValidator({ on: [Pod], validate: noHostNamespaces, ...declared }));
   const request = requestFor(released, { operation: 'UPDATE', oldObject: stored });
   const decision = await runPolicy(bound, request, { place: {}, connect: () => ({}) });
   expect(decision.verdict).toBe('deny');
+});
+
+const running = (app, more) =>
+  deployment('web', { containers: [{ name: 'app', ...app }], ...more });
+
+test('an image can be repaired one rule at a time, and in no other way change', async () => {
+  const params = { registries: ['ghcr.io/acme'], forbidLatest: true, requireDigest: true };
+  const policy = testPolicy(allowedImages, { params });
+  const images = ['nginx', 'evil/miner', 'ghcr.io/acme/a'].flatMap((name) =>
+    [':latest', ':1', `@sha256:${'a'.repeat(64)}`].map((version) => name + version),
+  );
+  const offencesOf = (image) => [
+    ...(image.startsWith('ghcr') ? [] : [image.split(/[:@]/)[0]]),
+    ...(image.endsWith('latest') ? ['latest'] : []),
+    ...(image.includes('@') ? [] : ['no digest']),
+  ];
+  for (const [before, after] of images.flatMap((one) => images.map((other) => [one, other]))) {
+    const [old, now] = [before, after].map(offencesOf);
+    const repairs = now.length < Math.max(1, old.length) && now.every((one) => old.includes(one));
+    const { allowed } = await policy.update(running({ image: before }), running({ image: after }));
+    expect(allowed, `${before} to ${after}`).toBe(repairs || before === after);
+  }
+});
+
+test('fewer host ports do not excuse another', async () => {
+  const on = (...ports) =>
+    running({ ports: ports.map((containerPort) => ({ containerPort })) }, { hostNetwork: true });
+  const policy = testPolicy(podSecurity);
+  expect((await policy.update(on(8080, 8081), on(22))).allowed).toBe(false);
+  expect((await policy.update(on(8080, 8081), on(8081))).allowed).toBe(true);
+});
+
+test.each([
+  ['metadata.name', ['a', 'b'], ['c'], false],
+  ['spec.containers[*].image', ['a', 'b'], ['c'], false],
+  ['spec.hostPID', ['a', 'b'], ['c'], false],
+  ['spec.hostPID', ['a', 'other'], ['c'], true],
+  ['metadata.name', ['a', 'other'], ['c'], false],
+])('at %s, messages %j that become %j', async (field, before, after, allowed) => {
+  const validate = ({ object, deny }) => {
+    for (const word of object.spec.words) deny(word === 'other' ? 'spec.other' : field, word);
+  };
+  const [old, now] = [before, after].map((words) => pod('a', { hostPID: true, words }));
+  const policy = testPolicy(defineValidator({ on: [Pod], validate }));
+  expect((await policy.update(old, now)).allowed).toBe(allowed);
+});
+
+test('a condition that only a server can evaluate held before, if what it reads is unchanged', async () => {
+  const expression = "object.metadata.?labels.orValue({}).all(k, v, v.find('x') == '')";
+  const matchConditions = [{ name: 'a', expression }];
+  const policy = testPolicy(
+    defineValidator({ on: [Pod], matchConditions, validate: noHostNamespaces }),
+  );
+  const old = pod({ name: 'a', labels: { a: 'x' } }, { hostPID: true, hostIPC: true });
+  const repaired = (labels) => policy.update(old, pod({ name: 'a', labels }, { hostPID: true }));
+  expect((await repaired({ a: 'x' })).allowed).toBe(true);
+  expect((await repaired({ a: 'y' })).allowed).toBe(false);
 });

@@ -1,7 +1,14 @@
 import { expect, test } from 'vitest';
 import * as z from 'zod/mini';
-import { AnyResource, ConfigMap, defineValidator, Pod } from '../../../shared/index.ts';
-import { testPolicy } from '../../../shared/testing/index.ts';
+import {
+  AnyResource,
+  ConfigMap,
+  defineValidator,
+  labelChangesOf,
+  Pod,
+  Service,
+} from '../../../shared/index.ts';
+import { clusterOf, testPolicy } from '../../../shared/testing/index.ts';
 
 const validator = (validate, rest) => defineValidator({ on: [Pod], validate, ...rest });
 
@@ -54,4 +61,29 @@ test('reads the stand-in cluster, and names a read that it lacks', async () => {
   const cluster = { get: async () => ({ data: { why: 'frozen' } }) };
   expect((await testPolicy(reading, { cluster }).create({})).messages).toEqual(['frozen']);
   await expect(testPolicy(reading).create({})).rejects.toThrow('the policy calls cluster.get');
+});
+
+test('a request that comes only through a subresource need not name it', async () => {
+  const proxy = { ...Service, subresource: 'proxy', operations: ['CONNECT'] };
+  const refusing = (on) =>
+    testPolicy(validator(({ request, deny }) => deny('', request.subResource), { on }));
+  expect((await refusing([Service, proxy]).connect({})).messages).toEqual(['proxy']);
+  const labelled = { metadata: { labels: { a: 'b' } } };
+  expect((await refusing([labelChangesOf(Service)]).update({}, labelled)).messages).toEqual([
+    'status',
+  ]);
+});
+
+test('clusterOf filters and refuses as the real client does', () => {
+  const maps = ['a', 'b'].map((name) => ({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name },
+    data: {},
+  }));
+  const where = ({ metadata }) => metadata.name === 'b';
+  expect(clusterOf(maps).list(ConfigMap, { where, metadataOnly: true })).toEqual([
+    { ...maps[1], data: undefined },
+  ]);
+  expect(() => clusterOf(maps).get(ConfigMap, { name: 'a' })).toThrow('give a namespace');
 });
