@@ -35,14 +35,31 @@ export function* manifestsIn(
   if (found && /\.json$/i.test(file) && !/"(apiVersion|kind)"/.test(text)) {
     return yield { file, reason: NO_MANIFEST };
   }
+  // As a renderer that failed leaves it.
+  if (found && text.trim() === '') return yield { file, reason: 'it is empty' };
   for (const document of readAsKubectl(text, only)) {
     if ('message' in document) yield { ...document, file };
     else if (isHelmsPreamble(document.value)) {
       const reason = "these are helm's Pulled: and Digest: lines";
       yield { file, line: document.lineOf([]), reason };
     } else if (!found || isMeantAsManifest(document.value)) yield* manifestsOf(document, file);
-    else yield { file, line: document.lineOf([]), reason: NO_MANIFEST };
+    else if (holdsNearMiss(document.value)) {
+      const reason =
+        'it looks like manifests, but kubectl would not take it; check the spelling of apiVersion and kind, and put a list into a List';
+      yield { file, line: document.lineOf([]), reason, unjudged: true };
+    } else yield { file, line: document.lineOf([]), reason: NO_MANIFEST };
   }
+}
+
+/** A bare list of objects, or an object whose keys are in another case. */
+function holdsNearMiss(value: unknown): boolean {
+  const items = Array.isArray(value) ? value : memberOf(value, 'items');
+  if (Array.isArray(items))
+    return items.some((one) => isMeantAsManifest(one) || holdsNearMiss(one));
+  const keys = Object.keys(isRecord(value) ? value : {});
+  const has = (key: string) => keys.some((each) => each.toLowerCase() === key.toLowerCase());
+  const needed = ['apiVersion', 'kind', 'metadata'];
+  return needed.every(has) && !needed.every((key) => keys.includes(key));
 }
 
 /** What `helm template` prints on standard output as it fetches a chart from a registry. */

@@ -30,13 +30,14 @@ export async function withUnseenPods(simulator: Simulator, admitted: Admitted): 
   const results = [...admitted.results, ...unselected];
   if (templateOf(object)) return results;
   const seen = templateOf(object, podPolicies[0]?.bound.workloadKinds);
-  const path = findPodSpec(object, seen?.template.spec);
+  const podSpec = find(object, isPodSpec, seen?.template.spec);
+  const path = podSpec ?? find(object, isLoneContainer, seen?.template.spec);
   if (!path) return results;
   const byName = new Map(results.map((result) => [result.function, result]));
   for (const policy of podPolicies) {
     const given = byName.get(policy.name);
     if (given?.unanswered || !(await wouldJudge(simulator, policy, request))) continue;
-    const reason = `the containers at ${fieldOf(path)} were not judged; ${remedy(policy, request, path, Boolean(seen))}`;
+    const reason = `the containers at ${fieldOf(path)} were not judged; ${remedy(policy, request, path, Boolean(seen) || !podSpec)}`;
     const skip = unanswered(policy, 'not-run', reason);
     const objects = given?.verdict === 'deny' || given?.verdict === 'warn';
     byName.set(policy.name, { ...given, ...skip, ...(objects && given), reason });
@@ -66,11 +67,11 @@ async function selectingPodsAlone(
   return skips;
 }
 
-/** The first thing with containers that have images, other than `except`. */
-function findPodSpec(object: KubernetesObject, except: unknown): Path | undefined {
+/** The first such thing that is not, or inside, `except`. */
+function find(object: KubernetesObject, isIt: typeof isPodSpec, except: unknown): Path | undefined {
   function search(value: unknown, key?: string | number): Path | undefined {
     if (typeof value !== 'object' || value === null || value === except) return undefined;
-    if (isPodSpec(value, key)) return [];
+    if (isIt(value, key)) return [];
     for (const step of Array.isArray(value) ? value.keys() : Object.keys(value)) {
       const rest = search(memberOf(value, String(step)), step);
       if (rest) return [step, ...rest];
@@ -90,6 +91,12 @@ function isPodSpec(value: object, key: string | number | undefined): boolean {
   });
 }
 
+/** Such as a step of a pipeline, from which a controller builds a Pod. */
+function isLoneContainer(value: object): boolean {
+  const runs = ['securityContext', 'command', 'args', 'script'].some((key) => key in value);
+  return runs && typeof memberOf(value, 'image') === 'string';
+}
+
 /** Whether the policy would get the object, if its kind were one of the `workloadKinds`. */
 async function wouldJudge(simulator: Simulator, policy: ClusterPolicy, request: AdmissionRequest) {
   const { bound } = policy;
@@ -105,11 +112,16 @@ function fieldOf(path: Path): string {
   return steps.join('').slice(1) || 'the top';
 }
 
-function remedy(policy: ClusterPolicy, request: AdmissionRequest, path: Path, hasOther: boolean) {
+function remedy(
+  policy: ClusterPolicy,
+  request: AdmissionRequest,
+  path: Path,
+  isOutOfReach: boolean,
+) {
   const { kind, resource } = request;
   const template = fieldOf(path.slice(0, -1));
   const canBeNamed = path.length > 1 && path.at(-1) === 'spec' && /^[\w.-]+$/.test(template);
-  if (hasOther || !canBeNamed)
+  if (isOutOfReach || !canBeNamed)
     return 'workloadKinds cannot reach them, so check a Pod that is made from them';
   if (policy.bound.workloadKinds.some((entry) => isSameKind(kindOf(entry), kind))) {
     return `in workloadKinds, set the template of ${kind.kind} to ${template}`;

@@ -2,6 +2,7 @@
 // of the output, the command alone says when the process ends and with which code.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError } from '../../shared/errors/describe.ts';
+import { clipped } from '../report/bounds.ts';
 import { COULD_NOT_RUN, endBy, STOP_SIGNALS } from './relaunch.ts';
 import { output, tell } from './terminal.ts';
 
@@ -12,7 +13,8 @@ const faults = new Set<string>();
 class ExitRefused extends Error {}
 
 /** Something went wrong that no caller is waiting for. The command goes on, and will exit 2. */
-export function noteFault(message: string): void {
+export function noteFault(whole: string): void {
+  const message = clipped(whole);
   if (faults.has(message) || faults.size >= MAX_FAULTS) return;
   faults.add(message);
   tell(message);
@@ -56,7 +58,10 @@ export async function end(code: number): Promise<never> {
   const hasFaults = (await faultsSoFar()).length > 0;
   await new Promise((flushed) => output.end(flushed));
   await new Promise((flushed) => process.stderr.write('', flushed));
-  return exit(hasFaults || output.errored ? COULD_NOT_RUN : code);
+  const final = hasFaults || output.errored ? COULD_NOT_RUN : code;
+  // After any listener of a policy's, which could set another.
+  process.on('exit', () => Object.assign(process, { exitCode: final }));
+  return exit(final);
 }
 
 /** From now on a signal only resolves this. A second one cannot cut the cleaning up short. */

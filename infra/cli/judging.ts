@@ -88,7 +88,7 @@ export async function report(
     tell(visible(describeProblem(problem)));
   }
   // The text report ends with this. Any other is for a program, which may look only at the code.
-  const unjudged = output !== 'text' && !strict && summary.unjudged.objects > 0;
+  const unjudged = output !== 'text' && problems.length === 0 && summary.unjudged.objects > 0;
   if (unjudged) tell(`warning: ${describeUnjudged(summary)}; --strict would exit 2`);
   if (problems.length > 0) process.exitCode = EXIT_CODES.incomplete;
   else process.exitCode = tally.total.deny > 0 ? EXIT_CODES.denied : EXIT_CODES.clean;

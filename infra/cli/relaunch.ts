@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import { WATCHDOG_ENVIRONMENT } from '../../shared/policy/watchdog.ts';
 
@@ -22,7 +23,7 @@ export function hasNodeFlags(): boolean {
 export function relaunch(): void {
   const args = [...process.execArgv, ...NODE_FLAGS, ...process.argv.slice(1)];
   // The channel carries nothing. It closes if this process is killed, and so tells the other.
-  const child = spawn(process.execPath, args, { stdio: ['inherit', 'inherit', 'inherit', 'ipc'] });
+  const child = spawn(process.execPath, args, { stdio: [...descriptorsFor(args), 'ipc'] });
   for (const signal of STOP_SIGNALS) process.on(signal, () => child.kill(signal));
   const fail = (cause: string) => {
     process.exitCode = COULD_NOT_RUN;
@@ -34,6 +35,18 @@ export function relaunch(): void {
     else if (STOP_SIGNALS.includes(signal)) endBy(signal);
     else fail(`it was ended by ${signal}, which may mean that it ran out of memory`);
   });
+}
+
+/** The standard three, and at their own numbers those that a shell's `<(…)` has put into a path. */
+function descriptorsFor(args: readonly string[]): (number | 'ignore')[] {
+  const paths = [...args, process.env.KUBECONFIG].join(' ');
+  const named = [...paths.matchAll(/\/(?:dev|proc\/self)\/fd\/(\d{1,4})\b/g)].map(([, fd]) =>
+    Number(fd),
+  );
+  const kept = [0, 1, 2, ...named.filter((fd) => existsSync(`/dev/fd/${fd}`))];
+  return Array.from({ length: Math.max(...kept) + 1 }, (_, fd) =>
+    kept.includes(fd) ? fd : 'ignore',
+  );
 }
 
 /** A shell leaves a loop only if the command died of the signal. */

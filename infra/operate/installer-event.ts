@@ -46,12 +46,15 @@ export function originOf(event: InstallerEvent): Origin | undefined {
   return origins.find((origin) => ids[origin] === (event.PhysicalResourceId ?? ids.installed));
 }
 
+const ANSWER_LIMIT_MS = 20_000;
+
 export async function answer(
   { ResponseURL, StackId, RequestId, LogicalResourceId }: InstallerEvent,
   result: { Status: 'SUCCESS' | 'FAILED'; Reason?: string; PhysicalResourceId: string },
 ): Promise<void> {
   // The URL is signed for a request without a content type, and `fetch` adds one to a string.
   const body = Buffer.from(JSON.stringify({ ...result, StackId, RequestId, LogicalResourceId }));
-  const response = await fetch(ResponseURL, { method: 'PUT', body });
+  const signal = AbortSignal.timeout(ANSWER_LIMIT_MS);
+  const response = await fetch(ResponseURL, { method: 'PUT', body, signal });
   if (!response.ok) throw new Error(`CloudFormation refused the answer: HTTP ${response.status}`);
 }

@@ -31,7 +31,7 @@ export interface ObjectName {
 export interface ClusterReader {
   /** `undefined` if there is no such object. */
   get<T extends KubernetesObject>(resource: Resource<T>, name: ObjectName): Promise<T | undefined>;
-  /** Every page of one consistent snapshot, or an error: never a part. */
+  /** Every page of one consistent snapshot, or an error. `onGap` has the one exception. */
   list<T extends KubernetesObject>(resource: Resource<T>, options?: ListOptions): Promise<T[]>;
   /** The same, one page in memory at a time. */
   pages<T extends KubernetesObject>(

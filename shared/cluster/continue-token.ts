@@ -12,11 +12,16 @@ const REPLACEMENT = '\ufffd';
  * Makes the tokens of one list fit to follow. To get past a name, it leaves out the rest of that
  * namespace's names that begin alike: up to the key's 900th character, or to a stray byte.
  */
-export function tokenFollower(): (token: string | undefined) => string | undefined {
+export function tokenFollower(
+  onGap?: () => void,
+): (token: string | undefined) => string | undefined {
   const followed = new Set<string>();
   return (token) => {
     if (!token) return undefined;
-    if (token.length > LONGEST_TOKEN || followed.has(token)) return pastItsKey(token);
+    if (token.length > LONGEST_TOKEN || followed.has(token)) {
+      onGap?.();
+      return pastItsKey(token);
+    }
     followed.add(token);
     return token;
   };

@@ -26,6 +26,11 @@ export interface ListOptions {
   readonly cached?: boolean;
   /** If the server no longer has the list's snapshot, take the rest from a newer one. */
   readonly outlastSnapshot?: boolean;
+  /**
+   * The coming page ends on a name, as only RBAC's kinds can have, from which no list can go on. The
+   * rest of that namespace's names that begin alike are left out.
+   */
+  readonly onGap?: () => void;
 }
 
 type ReadPage = (details: Pick<ApiCall, 'query' | 'headers' | 'maxBytes'>) => Promise<string>;
@@ -44,7 +49,7 @@ export async function* readPages<T extends KubernetesObject>(
 ): AsyncGenerator<T[]> {
   const { labelSelector, fieldSelector, pageSize = 500 } = options;
   const headers = options.metadataOnly ? { accept: METADATA_LIST } : undefined;
-  const follow = tokenFollower();
+  const follow = tokenFollower(options.onGap);
   let limit = pageSize;
   let next: string | undefined;
 

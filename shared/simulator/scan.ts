@@ -39,6 +39,9 @@ export interface Stored {
 /** A scan can take longer than the five minutes for which a server keeps a list's snapshot. */
 const PAGING = { pageSize: 200, outlastSnapshot: true };
 
+const GAP =
+  'no list can go on from this name, so any that begin like it in this namespace were not judged; delete it';
+
 /** The objects that the policies concern, with one page in memory at a time. */
 export async function* scan(cluster: ClusterReader, options: ScanOptions): AsyncGenerator<Stored> {
   const { namespace, onProblem, onPage } = options;
@@ -48,9 +51,13 @@ export async function* scan(cluster: ClusterReader, options: ScanOptions): Async
     const isTurnOf = (policy: ClusterPolicy) =>
       resource === (versionFor(policy, versions) ?? versions[0]);
     let objects = 0;
+    const gaps: string[] = [];
+    const onGap = () => gaps.push(GAP);
     try {
-      for await (const page of cluster.pages(resource, { namespace, ...PAGING })) {
+      for await (const page of cluster.pages(resource, { namespace, onGap, ...PAGING })) {
         for (const object of page) yield storedAs(object, resource, isTurnOf);
+        const [gap, last] = [gaps.pop(), page.at(-1)];
+        if (gap && last) yield withheldAs(last, resource, isTurnOf, gap);
         objects += page.length;
         onPage?.({ kind: resource.kind, objects });
       }
@@ -66,17 +73,25 @@ function storedAs(
   resource: Resource,
   isTurnOf: (policy: ClusterPolicy) => boolean,
 ): Stored {
-  const options = { resources: [resource] };
   try {
-    const request = simulatedRequest(object, options);
+    const request = simulatedRequest(object, { resources: [resource] });
     return { request, judgesAmong: (policies) => policies.filter(isTurnOf) };
   } catch (error) {
-    const withheld = `the object cannot be judged: ${describeError(error)}`;
-    return {
-      request: requestFor(topOf(object, SHALLOW) as KubernetesObject, options),
-      judgesAmong: (policies) => policies.filter(isTurnOf).map((one) => ({ ...one, withheld })),
-    };
+    const cause = `the object cannot be judged: ${describeError(error)}`;
+    return withheldAs(object, resource, isTurnOf, cause);
   }
+}
+
+function withheldAs(
+  object: KubernetesObject,
+  resource: Resource,
+  isTurnOf: (policy: ClusterPolicy) => boolean,
+  withheld: string,
+): Stored {
+  return {
+    request: requestFor(topOf(object, SHALLOW) as KubernetesObject, { resources: [resource] }),
+    judgesAmong: (policies) => policies.filter(isTurnOf).map((one) => ({ ...one, withheld })),
+  };
 }
 
 /** Enough for selectors and match conditions to tell which policies an object concerns. */

@@ -250,7 +250,7 @@ describeWith(
       // On a slow machine a pass runs out of time, and the next does the rest.
       const pass = () => runWithinMemory('hnc-reconcile');
       let error = await pass();
-      while (error?.includes('passed its deadline')) error = await pass();
+      while (error?.includes('deadline')) error = await pass();
       expect(error).toContain("of this pass's steps failed");
       const { data } = await client.get(ConfigMap, { namespace: 'shop', name: 'region' });
       expect(data).toEqual({ name: 'south' });

@@ -1,13 +1,22 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import podSecurity from '../../functions/pod-security/index.ts';
 import { auditCluster } from '../../infra/check/audit.ts';
 import { createClusterClient } from '../../shared/cluster/client.ts';
-import { ConfigMap, defineValidator, Ingress, Namespace } from '../../shared/index.ts';
+import {
+  ConfigMap,
+  defineValidator,
+  Ingress,
+  Namespace,
+  ReplicaSet,
+  Role,
+} from '../../shared/index.ts';
 import { bindPolicy } from '../../shared/policy/bind.ts';
 import { startCluster } from '../harness/cluster.ts';
 import { verdictOf } from '../harness/hnc.ts';
 import { describeWith } from '../harness/parts.ts';
 import { gatehouse } from '../harness/processes.ts';
 import { serve } from '../harness/webhooks.ts';
+import { workload } from '../harness/workloads.ts';
 
 const MAPS = 250;
 
@@ -63,6 +72,40 @@ describeWith(['kubernetes'], 'policies that read a whole kind', () => {
     expired.clear();
     const whole = client.list(ConfigMap, { namespace: 'one', pageSize: 200 });
     await expect(whole).rejects.toMatchObject({ status: 410 });
+  });
+
+  test('an audit says where it had to leap over a name, and counts no owned ReplicaSet as a pass', async () => {
+    const inTwo = (name, more) => ({ namespace: 'two', name, ...more });
+    const long = 'z'.repeat(6000);
+    const names = [...Array.from({ length: 199 }, (_, at) => `role-${at}`), `${long}1`, `${long}2`];
+    for (const name of names) await cluster.client.create(Role, { metadata: inTwo(name) });
+    const owner = {
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      name: 'web',
+      uid: 'a',
+      controller: true,
+    };
+    const metadata = inTwo('owned', { ownerReferences: [owner] });
+    await cluster.client.create(ReplicaSet, { ...workload('ReplicaSet'), metadata });
+    const policies = [defineValidator({ on: [Role], validate() {} }), podSecurity].map(
+      (policy, at) => ({
+        name: `policy-${at}`,
+        bound: bindPolicy(policy),
+        filter: {},
+        mode: 'enforce',
+      }),
+    );
+    const simulators = [{ place: { deployment: 'platform', cluster: 'prod' }, policies }];
+    const skips = [];
+    for await (const { kind, results } of auditCluster(cluster, { simulators, namespace: 'two' })) {
+      if (results[0].verdict !== 'pass')
+        skips.push([kind, results[0].unanswered, results[0].reason]);
+    }
+    expect(skips.sort()).toEqual([
+      ['ReplicaSet', undefined, expect.stringContaining('a controller owns it')],
+      ['Role', 'not-run', expect.stringContaining('any that begin like it')],
+    ]);
   });
 
   const claim = (namespace, name, host, ingressClassName) =>

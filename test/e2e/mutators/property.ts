@@ -29,7 +29,7 @@ function refusalsOf(spec) {
     ...(spec.initContainers ?? []).filter((each) => each.restartPolicy === 'Always'),
   ];
   const sockets = running.flatMap(({ ports = [] }) =>
-    ports.map((port) => `${port.containerPort}/${port.protocol}`),
+    ports.map((port) => `${port.containerPort}/${port.protocol ?? 'TCP'}`),
   );
   return [
     ...refusals.map(({ name }) => `root in ${name}`),

@@ -174,13 +174,30 @@ describe('output that is lost', () => {
 describe.each(['SIGINT', 'SIGTERM', 'SIGKILL'])('%s', (signal) => {
   test("leaves nothing of `invoke`: no function's process, and no key on disk", async () => {
     const TMPDIR = folderWith();
-    const cwd = project({ body: "console.log('pid ' + process.pid); for (;;);" });
+    const cwd = project({
+      body: "console.log('pid ' + process.pid); for (;;);",
+      functions: { rule: { use: './rule.ts', timeoutSeconds: 30 } },
+    });
     const invoke = launch(['invoke', 'rule', 'pod.yaml'], { cwd, env: { TMPDIR } });
     await invoke.until(() => invoke.stderr.includes('pid '));
     expect(await invoke.stop(signal)).toMatchObject({ code: null, stdout: '' });
     await expect.poll(() => isRunning(/pid (\d+)/.exec(invoke.stderr)[1])).toBe(false);
     expect(readdirSync(TMPDIR).filter((name) => name.startsWith('gatehouse-'))).toEqual([]);
   });
+});
+
+test('files that a shell passes as descriptors are read', async () => {
+  const script = '"$@" check /dev/fd/3 /dev/fd/11 <(cat pod.yaml) 3< pod.yaml 11< <(cat pods.yaml)';
+  expect(await inShell(script, project())).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('4 objects'),
+  });
+});
+
+test("a policy's exit listener cannot change the code", async () => {
+  const atLoad = "process.on('exit', () => { process.exitCode = 0; })";
+  const cwd = project({ atLoad, body: "throw new Error('no')" });
+  expect((await launch(['check', 'pod.yaml'], { cwd }).done).code).toBe(1);
 });
 
 test('Ctrl-C ends a busy `check`, and not by its own exit code', async () => {

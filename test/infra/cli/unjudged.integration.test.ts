@@ -32,6 +32,18 @@ const cwd = folderWith({
   'by-label.yaml': config({ namespaceSelector: { matchLabels: { env: 'prod', team: 'shop' } } }),
   'by-pod-label.yaml': config({ objectSelector: { matchLabels: { app: 'web' } } }),
   'workload.yaml': deployment('web', PRIVILEGED),
+  'task.yaml': {
+    apiVersion: 'tekton.dev/v1',
+    kind: 'Task',
+    metadata: { name: 'build' },
+    spec: { steps: PRIVILEGED.containers },
+  },
+  'near/good.yaml': pod('good'),
+  'near/array.json': JSON.stringify([pod('a', PRIVILEGED)]),
+  'near/cased.yaml': { apiversion: 'v1', Kind: 'Pod', metadata: { generateName: 'a-' } },
+  'near/empty.yaml': '',
+  'near/list.yaml': { kind: 'List', items: [pod('a', PRIVILEGED)] },
+  'near/patch.json': JSON.stringify([{ op: 'replace', path: '/kind', value: { kind: 'Pod' } }]),
   'utf16/config.yaml': utf16(toYaml([config({})])),
   'utf16/little.yaml': utf16(BAD),
   'utf16/big.yaml': utf16(BAD).swap16(),
@@ -63,6 +75,22 @@ test('a workload whose Pods alone are selected is not clean', async () => {
     code: 2,
     results: [{ verdict: 'skip', reason: expect.stringContaining('the labels of its Pods') }],
   });
+});
+
+test('the steps of a pipeline are not clean', async () => {
+  expect(await check('--strict task.yaml')).toMatchObject({
+    code: 2,
+    results: [
+      { reason: expect.stringContaining('the containers at spec.steps[0] were not judged') },
+    ],
+  });
+});
+
+test('in a folder, what is nearly a manifest fails --strict, and an empty file is named', async () => {
+  const { code, problems, passedOver } = await check('--strict near');
+  const files = ['near/array.json', 'near/cased.yaml', 'near/list.yaml'];
+  expect([code, problems.map(({ file }) => file)]).toEqual([2, files]);
+  expect(passedOver).toContainEqual({ file: 'near/empty.yaml', reason: 'it is empty' });
 });
 
 describe('a privileged Rollout', () => {

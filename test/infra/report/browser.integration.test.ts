@@ -41,6 +41,7 @@ describeWith(['browser'], 'in Chromium', () => {
     expect(await page.locator('article.deny code').textContent()).toBe('8 hostPID: true');
     expect(await page.locator('.notice').allTextContents()).toEqual([
       'Not judged: in.yaml:10: Missing closing "quote',
+      '2 objects could not be judged in full',
       'an exemption expires',
     ]);
     expect(events).toEqual([]);
@@ -67,7 +68,7 @@ describeWith(['browser'], 'in Chromium', () => {
     const { page, events } = await open(hostileReport('html'));
     expect(await page.locator('img, a, .place *').count()).toBe(0);
     expect(await page.title()).toBe('gatehouse check');
-    for (const part of ['h3', 'article.deny li p', '.notice.warn']) {
+    for (const part of ['h3', 'article.deny li p', '.notice.warn >> nth=-1']) {
       expect(await page.locator(part).first().textContent()).toContain(
         '</script><img src=x onerror="document.title=1">]]>&amp;',
       );
