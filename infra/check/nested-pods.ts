@@ -21,21 +21,23 @@ type Path = readonly (string | number)[];
  * The results, with a `skip` from each pod policy that has not seen a pod spec inside the object.
  * In a cluster that policy would refuse the Pods later, when nobody is watching.
  */
-export async function withUnseenPods(
-  simulator: Simulator,
-  { request, results }: Admitted,
-): Promise<Result[]> {
+export async function withUnseenPods(simulator: Simulator, admitted: Admitted): Promise<Result[]> {
+  const { request } = admitted;
   const object = request.object as KubernetesObject;
   const podPolicies = simulator.policies.filter(({ bound }) => bound.declaration.onWorkloadKinds);
-  if (podPolicies.length === 0 || templateOf(object)) return results;
+  if (podPolicies.length === 0) return admitted.results;
+  const unselected = await selectingPodsAlone(simulator, podPolicies, admitted);
+  const results = [...admitted.results, ...unselected];
+  if (templateOf(object)) return results;
   const seen = templateOf(object, podPolicies[0]?.bound.workloadKinds);
-  const path = findPodSpec(object, seen?.template.spec);
+  const podSpec = find(object, isPodSpec, seen?.template.spec);
+  const path = podSpec ?? find(object, isLoneContainer, seen?.template.spec);
   if (!path) return results;
   const byName = new Map(results.map((result) => [result.function, result]));
   for (const policy of podPolicies) {
     const given = byName.get(policy.name);
     if (given?.unanswered || !(await wouldJudge(simulator, policy, request))) continue;
-    const reason = `the containers at ${fieldOf(path)} were not judged; ${remedy(policy, request, path, Boolean(seen))}`;
+    const reason = `the containers at ${fieldOf(path)} were not judged; ${remedy(policy, request, path, Boolean(seen) || !podSpec)}`;
     const skip = unanswered(policy, 'not-run', reason);
     const objects = given?.verdict === 'deny' || given?.verdict === 'warn';
     byName.set(policy.name, { ...given, ...skip, ...(objects && given), reason });
@@ -43,11 +45,33 @@ export async function withUnseenPods(
   return [...byName.values()];
 }
 
-/** The first thing with containers that have images, other than `except`. */
-function findPodSpec(object: KubernetesObject, except: unknown): Path | undefined {
+/** A `skip` from each policy that is not sent the workload, and will be sent its Pods. */
+async function selectingPodsAlone(
+  simulator: Simulator,
+  policies: readonly ClusterPolicy[],
+  { request, results }: Admitted,
+): Promise<Result[]> {
+  const object = request.object as KubernetesObject;
+  const found = templateOf(object, policies[0]?.bound.workloadKinds);
+  if (!found?.prefix) return [];
+  const metadata = { ...object.metadata, labels: found.template.metadata?.labels };
+  const labelledAsPods = { ...request, object: { ...object, metadata } };
+  const skips: Result[] = [];
+  for (const policy of policies) {
+    const isSilent = !results.some((result) => result.function === policy.name);
+    if (policy.bound.policy.type === 'mutator' || !isSilent) continue;
+    if ((await matches(simulator, policy, labelledAsPods).catch(() => false)) !== true) continue;
+    const reason = `the policy selects the labels of its Pods, and not its own; give the ${object.kind} those labels too`;
+    skips.push(unanswered(policy, 'not-run', reason));
+  }
+  return skips;
+}
+
+/** The first such thing that is not, or inside, `except`. */
+function find(object: KubernetesObject, isIt: typeof isPodSpec, except: unknown): Path | undefined {
   function search(value: unknown, key?: string | number): Path | undefined {
     if (typeof value !== 'object' || value === null || value === except) return undefined;
-    if (isPodSpec(value, key)) return [];
+    if (isIt(value, key)) return [];
     for (const step of Array.isArray(value) ? value.keys() : Object.keys(value)) {
       const rest = search(memberOf(value, String(step)), step);
       if (rest) return [step, ...rest];
@@ -67,6 +91,12 @@ function isPodSpec(value: object, key: string | number | undefined): boolean {
   });
 }
 
+/** Such as a step of a pipeline, from which a controller builds a Pod. */
+function isLoneContainer(value: object): boolean {
+  const runs = ['securityContext', 'command', 'args', 'script'].some((key) => key in value);
+  return runs && typeof memberOf(value, 'image') === 'string';
+}
+
 /** Whether the policy would get the object, if its kind were one of the `workloadKinds`. */
 async function wouldJudge(simulator: Simulator, policy: ClusterPolicy, request: AdmissionRequest) {
   const { bound } = policy;
@@ -82,11 +112,16 @@ function fieldOf(path: Path): string {
   return steps.join('').slice(1) || 'the top';
 }
 
-function remedy(policy: ClusterPolicy, request: AdmissionRequest, path: Path, hasOther: boolean) {
+function remedy(
+  policy: ClusterPolicy,
+  request: AdmissionRequest,
+  path: Path,
+  isOutOfReach: boolean,
+) {
   const { kind, resource } = request;
   const template = fieldOf(path.slice(0, -1));
   const canBeNamed = path.length > 1 && path.at(-1) === 'spec' && /^[\w.-]+$/.test(template);
-  if (hasOther || !canBeNamed)
+  if (isOutOfReach || !canBeNamed)
     return 'workloadKinds cannot reach them, so check a Pod that is made from them';
   if (policy.bound.workloadKinds.some((entry) => isSameKind(kindOf(entry), kind))) {
     return `in workloadKinds, set the template of ${kind.kind} to ${template}`;
