@@ -28,10 +28,14 @@ const QUEUE_LIMIT = { limitMs: 3000 };
  * The Lambda handler of a job that writes wake. Every pass, a scheduled one too, starts from its
  * queue, which lets out one batch of a cluster at a time.
  */
-export function wokenJobHandler(held: HeldCode, settings: FunctionSettings, services: Services) {
+export function wokenJobHandler(
+  held: HeldCode,
+  settings: FunctionSettings,
+  services: Services,
+  queue = openQueue(settings.deployment, settings.function),
+) {
   const { deployment, function: name } = settings;
   const { transportFor, write } = services;
-  const queue = openQueue(deployment, name);
   if (!queue || !held.job || !transportFor) return jobHandler(held, settings, services);
   const { bound, modes } = held.job;
   const { passSeconds, visibilitySeconds } = wokenLimitsOf(bound.timeoutSeconds);

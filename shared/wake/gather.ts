@@ -1,7 +1,6 @@
 // A FIFO queue gives ten messages at a time, and has no window in which to collect more. So a job
 // merges what it is given and puts that at the back of the queue, where it meets what has come
 // since. When it comes round alone, the burst is over. All state is in the messages.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { BATCH_SIZE } from './limits.ts';
 import type { Notice, WakeMessage } from './message.ts';
 import { mergeNotices } from './notices.ts';
@@ -54,6 +53,10 @@ export async function gather(
     return { due, later, gatheredSince: Date.now() };
   await sleep(QUIET_MS);
   return putOff(notices);
+}
+
+function sleep(milliseconds: number): Promise<void> {
+  return new Promise((done) => setTimeout(done, milliseconds));
 }
 
 function untilQuiet(notices: readonly Notice[], now: number): number {

@@ -67,13 +67,20 @@ export function readAssembly(dir, stackName = 'platform') {
 
   const nameOf = (lambda) => lambda.FunctionName.slice(stackName.length + 1);
 
+  function withQueueArn(statement) {
+    const queue = resources('AWS::SQS::Queue').find(({ id }) => statement.Resource === `${id}.Arn`);
+    const Resource = `arn:aws:sqs:us-east-1:${ACCOUNT}:${queue?.QueueName}`;
+    return queue ? { ...statement, Resource } : statement;
+  }
+
   /** The statements of each function's role, by the function's name. */
   function rolePolicies() {
     const policies = ['AWS::IAM::Policy', 'AWS::IAM::ManagedPolicy'].flatMap(resources);
     const statementsOf = ({ id }) =>
       policies
         .filter(({ Roles = [] }) => Roles.some(({ Ref }) => Ref === id))
-        .flatMap(({ PolicyDocument }) => resolved(PolicyDocument.Statement));
+        .flatMap(({ PolicyDocument }) => resolved(PolicyDocument.Statement))
+        .map(withQueueArn);
     return Object.fromEntries(
       resources('AWS::Lambda::Function').map((lambda) => [
         nameOf(lambda),
@@ -95,7 +102,11 @@ export function readAssembly(dir, stackName = 'platform') {
       memoryMb: lambda.MemorySize,
       timeoutSeconds: lambda.Timeout,
       reservedConcurrency: lambda.ReservedConcurrentExecutions,
-      env: { ...env, AWS_ACCESS_KEY_ID: nameOf(lambda), ...lambda.Environment?.Variables },
+      env: {
+        ...env,
+        AWS_ACCESS_KEY_ID: nameOf(lambda),
+        ...resolved(lambda.Environment?.Variables),
+      },
     };
   }
 
@@ -112,6 +123,13 @@ export function readAssembly(dir, stackName = 'platform') {
       };
     });
 
+  /** The functions behind queues, as the local queues take them. */
+  const queuedJobs = (env) =>
+    resources('AWS::Lambda::EventSourceMapping').map(({ FunctionName, EventSourceArn }) => ({
+      ...functionBehind(FunctionName, env),
+      visibilitySeconds: referredTo('AWS::SQS::Queue', EventSourceArn).VisibilityTimeout,
+    }));
+
   const [, releaseOutput] = Object.entries(template.Outputs).find(([key]) =>
     key.endsWith('Release'),
   );
@@ -127,6 +145,7 @@ export function readAssembly(dir, stackName = 'platform') {
     referredTo,
     functionBehind,
     routes,
+    queuedJobs,
     rolePolicies,
   };
 }

@@ -10,6 +10,7 @@ const secret = (call) =>
   arnOf('secretsmanager', call, `secret:${call.input.SecretId ?? call.input.Name}-Ab12Cd`);
 const repository = ({ region, input }) =>
   `arn:aws:ecr:${region}:${input.registryId}:repository/${input.repositoryName}`;
+const queue = (call) => arnOf('sqs', call, call.input.QueueUrl.split('/').at(-1));
 const stack = ({ input: { StackName }, ...call }) =>
   StackName?.startsWith('arn:')
     ? StackName
@@ -36,6 +37,8 @@ const PERMISSIONS = {
   'secretsmanager DeleteSecret': (call) => ({ 'secretsmanager:DeleteSecret': secret(call) }),
   'secretsmanager GetSecretValue': (call) => ({ 'secretsmanager:GetSecretValue': secret(call) }),
   'secretsmanager PutSecretValue': (call) => ({ 'secretsmanager:PutSecretValue': secret(call) }),
+  'sqs ChangeMessageVisibilityBatch': (call) => ({ 'sqs:ChangeMessageVisibility': queue(call) }),
+  'sqs SendMessage': (call) => ({ 'sqs:SendMessage': queue(call) }),
 };
 
 /**

@@ -7,6 +7,7 @@ import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { startGateway } from '../../infra/gateway/gateway.ts';
 import { closeNow, listenOnLoopback } from '../../infra/gateway/loopback.ts';
 import { openServingIdentity } from '../../infra/gateway/serving-identity.ts';
+import { startQueues } from '../../infra/local/queues.ts';
 import { awsEnvironment, synthesize } from './assembly.ts';
 import { configFile, folderWith } from './files.ts';
 import { OPERATOR, operatorPolicy, startIam } from './iam.ts';
@@ -15,7 +16,7 @@ import { freePort, gatehouse, start } from './processes.ts';
 
 /**
  * moto and the local gateway, standing in for an AWS account. moto cannot deploy an HTTP API, so
- * `deploy` reads the synthesized assembly and creates its secrets, assets, outputs and routes.
+ * `deploy` reads the synthesized assembly and creates its secrets, assets, outputs, routes and queues.
  * Functions call AWS under their roles' policies and commands under the manual's, and `stop` throws
  * if a call was refused.
  */
@@ -31,11 +32,13 @@ export async function startAccount() {
     CloudWatchLogs,
   ].map((Client) => new Client({ endpoint }));
 
-  const iam = await startIam({ policies: operatorPolicy(), endpointFor: () => endpoint });
+  const logs = [];
+  const queues = await startQueues((_, line) => logs.push(line));
+  const endpointFor = ({ service }) => (service === 'sqs' ? queues.url : endpoint);
+  const iam = await startIam({ policies: operatorPolicy(), endpointFor });
   const store = await startFaultyProxy(iam.url);
   const stateDir = folderWith();
   const identity = await openServingIdentity(stateDir, () => {});
-  const logs = [];
   const gateway = await startGateway({ identity, onLog: (_, line) => logs.push(line) });
   const functionEnv = awsEnvironment(store.url);
   const created = new Set();
@@ -72,6 +75,7 @@ export async function startAccount() {
         StackName: 'platform',
         TemplateBody,
       });
+    queues.deploy('platform', assembly.queuedJobs(functionEnv));
     gateway.deploy(assembly.routes(functionEnv));
     current = { ...assembly, file };
     return current;
@@ -81,12 +85,13 @@ export async function startAccount() {
   return {
     deploy,
     gateway,
+    queues,
     ca: identity.authority.cert,
     functionEnv,
     cliEnv,
     /** Every line that a function has written. */
     logs,
-    /** Between the functions and Secrets Manager: set its `fault` to `down` or `slow`. */
+    /** Between the functions and AWS: set its `fault` to `down` or `slow`. */
     store,
     iam,
     secrets,
@@ -99,7 +104,7 @@ export async function startAccount() {
       gatehouse([...args, '--config', current.file], { env: { ...cliEnv, ...env } }),
     async stop() {
       identity.close();
-      await Promise.all([gateway.close(), store.close(), moto.stop()]);
+      await Promise.all([gateway.close(), queues.close(), store.close(), moto.stop()]);
       await iam.close();
     },
   };

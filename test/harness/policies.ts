@@ -16,4 +16,18 @@ export const policies = {
       access: [{ resource: Pod, verbs: ['list'] }],
       run: async ({ cluster, log }) => log('pods', { count: (await cluster.list(Pod)).length }),
     });`,
+  'greeter.ts': `
+    import { ConfigMap, defineJob, Namespace } from 'gatehouse';
+    export default defineJob({
+      everyMinutes: 60,
+      wakeOn: [{ on: [Namespace], operations: ['CREATE'] }, { on: [ConfigMap] }],
+      access: [
+        { resource: Namespace, verbs: ['get'] },
+        { resource: ConfigMap, verbs: ['create'] },
+      ],
+      async run({ cluster, changes = [] }) {
+        for (const { name } of changes.filter(({ kind }) => kind === 'Namespace'))
+          await cluster.create(ConfigMap, { metadata: { namespace: name, name: 'welcome' } });
+      },
+    });`,
 };

@@ -4,8 +4,11 @@ import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { postJson } from '../../infra/operate/post.ts';
 import { packagePath } from '../../infra/package-root.ts';
+import { ConfigMap } from '../../shared/index.ts';
 import { startCluster } from '../harness/cluster.ts';
 import { folderWith } from '../harness/files.ts';
+import { policies } from '../harness/policies.ts';
+import { webhooksSettled } from '../harness/webhooks.ts';
 import { BRIDGES, startApiFront, startServiceFront } from './bridges.ts';
 import { MINISTACK_VERSION } from './global-setup.ts';
 import { startMiniStack } from './ministack.ts';
@@ -20,7 +23,10 @@ let cdk, gatehouse, kubectl, transcript;
 let firstToken, rotatedToken;
 
 beforeAll(async () => {
-  [account, cluster] = await Promise.all([startMiniStack(), startCluster()]);
+  [account, cluster] = await Promise.all([
+    startMiniStack(),
+    startCluster({ controllers: 'serviceaccount-token' }),
+  ]);
   [front, services] = await Promise.all([
     startApiFront(account, STACK),
     startServiceFront(account),
@@ -29,6 +35,7 @@ beforeAll(async () => {
   const dir = folderWith({
     'gatehouse.yaml': { ...config, caBundleFile: 'front.crt' },
     'front.crt': front.ca,
+    'greeter.ts': policies['greeter.ts'],
   });
   configFile = join(dir, 'gatehouse.yaml');
   ({ cdk, gatehouse, kubectl, transcript } = openTerminal({
@@ -54,8 +61,8 @@ function editConfig(description, edit) {
   writeFileSync(configFile, stringify(config));
 }
 
-function inventoryWith(policies) {
-  const functions = ['_fallback', ...policies];
+function inventoryWith(names) {
+  const functions = ['_fallback', ...names];
   return {
     apis: ['platform'],
     functions: functions.map((name) => `platform-${name}`),
@@ -198,6 +205,23 @@ test('Deploy a second policy in one bundle with the first, which holds throughou
   const log = await gatehouse('logs allowed-images --denied');
   expect(log).toContain('allowed-images: deny default CREATE Pod default/db-2');
   expect(log).not.toContain('pod-naming');
+});
+
+test('Deploy a job that a new Namespace wakes, an hour ahead of its schedule', async () => {
+  editConfig('a job that puts a ConfigMap in each new Namespace is added', ({ functions }) => {
+    functions.greeter = { use: './greeter.ts' };
+  });
+  await cdk('deploy');
+  await gatehouse('install');
+  expect(await gatehouse('doctor')).toBe(HEALTHY);
+  await webhooksSettled(cluster);
+
+  await kubectl('create namespace shop');
+  const welcome = { namespace: 'shop', name: 'welcome' };
+  await expect.poll(() => cluster.client.get(ConfigMap, welcome)).toBeDefined();
+  await kubectl('get configmaps --namespace shop');
+  expect(await gatehouse('logs greeter-wake')).toContain('"kind":"Namespace","name":"shop"');
+  await expect.poll(() => gatehouse('logs greeter')).toMatch(/"changes":1,.*"succeeded":true/);
 });
 
 test('Uninstall', async () => {

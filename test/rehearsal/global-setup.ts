@@ -8,15 +8,16 @@ export const MINISTACK_VERSION = '1.5.33';
 
 export default function setup({ provide }) {
   const kubernetes = findOrInstall(PARTS.kubernetes);
+  const controllers = findOrInstall(PARTS.controllers);
   const ministack = installFromPyPi('ministack', MINISTACK_VERSION);
-  if (!kubernetes || !ministack) {
-    const missing = kubernetes ? 'MiniStack' : PARTS.kubernetes.programs.join(', ');
+  if (!kubernetes || !controllers || !ministack) {
+    const missing = kubernetes && controllers ? 'MiniStack' : 'Kubernetes';
     throw new Error(
       `The rehearsal could not install ${missing}. It needs micromamba on the PATH, and to reach conda-forge and PyPI.`,
     );
   }
   const scratch = mkdtempSync(join(tmpdir(), 'gatehouse-rehearsal-'));
   provide('scratch', scratch);
-  provide('programs', { ...kubernetes, ministack });
+  provide('programs', { ...kubernetes, ...controllers, ministack });
   return () => rmSync(scratch, { recursive: true, force: true });
 }
