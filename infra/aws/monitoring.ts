@@ -168,7 +168,7 @@ export class Monitoring extends Construct {
             .join(' + '),
           jobFailures,
         ),
-        'A scheduled job failed. Run the saved query "failures"; if it is empty, raise `memoryMb`.',
+        'A job failed. Run the saved query "failures"; if it is empty, raise `memoryMb`.',
       ],
     ];
     return watched.map(([id, metric, alarmDescription]) =>

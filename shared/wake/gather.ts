@@ -48,11 +48,17 @@ export async function gather(
   const isDue = ({ at, stored }: Notice) => stored || Date.now() >= at + STORE_WAIT_MS;
   const due = notices.filter(isDue);
   const later = notices.filter((notice) => !due.includes(notice));
-  const isWorthWaiting = later.length > 0 && mayWait(GATHER_MS);
+  const isWorthWaiting = later.some(({ again }) => !again) && mayWait(GATHER_MS);
   if (isScheduled || (due.length > 0 && !isWorthWaiting))
-    return { due, later, gatheredSince: Date.now() };
+    return { due, later: [...later, ...secondLookAfter(due)], gatheredSince: Date.now() };
   await sleep(QUIET_MS);
   return putOff(notices);
+}
+
+/** Writes that have no names cannot be read back, so the whole wait ends in one more pass. */
+function secondLookAfter(due: readonly Notice[]): Notice[] {
+  const at = due.findLast(({ write }) => !write)?.at;
+  return at !== undefined && Date.now() < at + STORE_WAIT_MS ? [{ at, again: true }] : [];
 }
 
 function sleep(milliseconds: number): Promise<void> {

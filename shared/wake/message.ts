@@ -20,6 +20,8 @@ const notice = z.object({
   write: z.optional(write),
   /** There is nothing left to wait for. */
   stored: z.optional(z.boolean()),
+  /** Without `write`: one pass has been made, and this asks for another for what was stored late. */
+  again: z.optional(z.boolean()),
 });
 
 const message = z.object({

@@ -10,15 +10,19 @@ export function objectKeyOf({ group, kind, namespace, name }: Write): string {
 
 /** The notices in order of time, as few as say the same. The oldest of too many lose their names. */
 export function mergeNotices(notices: readonly Notice[]): Notice[] {
-  const distinct = withoutRepeats(notices.toSorted((left, right) => left.at - right.at));
+  const sorted = notices.toSorted((left, right) => left.at - right.at);
+  const lastAgain = sorted.findLast(({ again }) => again);
+  const distinct = withoutRepeats(sorted.filter((one) => !one.again || one === lastAgain));
   const excess = distinct.length - MOST_NOTICES;
-  return withoutRepeats(distinct.map((one, index) => (index < excess ? { at: one.at } : one)));
+  return withoutRepeats(
+    distinct.map((one, index) => (index < excess && one.write ? { at: one.at } : one)),
+  );
 }
 
 /** The first of equal notices stays so that repeats cannot put it off, and the last is waited for. */
 function withoutRepeats(notices: readonly Notice[]): Notice[] {
-  const keys = notices.map(({ write }) =>
-    write ? `${write.operation} ${write.replaces} ${objectKeyOf(write)}` : '',
+  const keys = notices.map(({ write, again = false }) =>
+    write ? `${write.operation} ${write.replaces} ${objectKeyOf(write)}` : String(again),
   );
   return notices.filter((_, index) => {
     const key = keys[index] ?? '';

@@ -22,8 +22,8 @@ export interface Reach {
 
 /** The same notices, with `stored` set on those that need no more waiting. */
 export function readBack(notices: readonly Notice[], reach: Reach): Promise<Notice[]> {
-  async function isStored({ at, write, stored }: Notice): Promise<boolean> {
-    if (stored) return true;
+  async function isStored({ at, write, stored, again }: Notice): Promise<boolean> {
+    if (stored || again) return stored === true;
     const call = write && callFor(write, reach.access);
     if (!write || !call) return Date.now() >= at + BLIND_WAIT_MS;
     if (write.operation === 'CREATE' && wasSeenSince(notices, write, at)) return true;

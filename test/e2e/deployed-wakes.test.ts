@@ -39,14 +39,16 @@ describeWith(['kubernetes', 'controllers', 'moto'], 'a woken job in a deployed s
     await expect.poll(() => cluster.client.get(ConfigMap, welcome)).toBeDefined();
   }
 
-  test('is woken once it is installed, and not by the probes', async () => {
+  test('is woken once it is installed, and makes no pass for a probe', async () => {
     expect((await operate('doctor')).stdout).toContain(
       'greeter-wake has no webhook, so it wakes nothing',
     );
     expect(await operate('install')).toMatchObject({ code: 0 });
     expect(await operate('doctor')).toMatchObject({ code: 0 });
     await expect.poll(() => account.queues.of('greeter').queue.isEmpty).toBe(true);
-    expect(linesOf('job')).toEqual([]);
+    // The job wakes on ConfigMaps, and `install` has the API server try its URL with one.
+    expect(linesOf('wake').map(({ name }) => name)).toEqual(['gatehouse-trial']);
+    expect(linesOf('job').map(({ changes }) => changes)).toEqual([1]);
     await expectWelcome('shop');
     const { stdout } = await account.gatehouse(['manifests', '--cluster', 'prod']);
     expect(stdout).toContain('name: greeter-wake.platform.gatehouse.dev');

@@ -102,7 +102,9 @@ describe.each([
   if (source !== tarball) return;
 
   test('can follow the guide to writing policies', async () => {
-    const guide = readFileSync(packagePath('docs/writing-policies.md'), 'utf8');
+    const guide = ['writing-policies', 'jobs']
+      .map((page) => readFileSync(packagePath(`docs/${page}.md`), 'utf8'))
+      .join('');
     for (const [, file, content] of guide.matchAll(/```\w+ title="(.*?)"\n(.*?)```/gs)) {
       writeFileSync(join(dir, file), content);
     }

@@ -19,7 +19,7 @@ afterEach(() => vi.useRealTimers());
 
 function start({ passMs = 50, instances = 1, verbs = ['get'] } = {}) {
   const fifo = new FifoQueue();
-  const world = { fifo, stored: new Set(), passes: [], logs: [], sent: 0, calls: 0 };
+  const world = { fifo, stored: new Set(), passes: [], logs: [], sent: 0 };
   const queue = {
     async send(message, { sameAs = world.sent }) {
       if (world.isQueueDown) throw new Error('no route');
@@ -36,6 +36,7 @@ function start({ passMs = 50, instances = 1, verbs = ['get'] } = {}) {
     async run({ changes, place: { cluster } }) {
       const names = changes?.map(({ name }) => name);
       world.passes.push({ cluster, names, at: Date.now(), saw: new Set(world.stored) });
+      if (names?.includes('poison')) world.die(new Error('out of memory'));
       await sleep(cluster === world.slowCluster ? 50_000 : passMs);
     },
   });
@@ -54,10 +55,11 @@ function start({ passMs = 50, instances = 1, verbs = ['get'] } = {}) {
   fifo.deliverTo({
     visibilitySeconds,
     async invoke(event) {
-      world.calls++;
       await sleep(40);
-      if (world.killsCall?.(JSON.stringify(event))) throw new Error('out of memory');
-      return world.handler(event);
+      return new Promise((resolve, die) => {
+        world.die = die;
+        world.handler(event).then(resolve);
+      });
     },
   });
   const announcers = Array.from({ length: instances }, () => announcerFor(queue, 'c0'));
@@ -79,6 +81,7 @@ test.each([
   { overSeconds: 0, instances: 200, storedAfterMs: 5 },
   { overSeconds: 2, instances: 8, storedAfterMs: 2500 },
   { overSeconds: 10, instances: 8, storedAfterMs: 9000 },
+  { overSeconds: 1, instances: 1, storedAfterMs: 10_000 },
   { overSeconds: 10, instances: 1, storedAfterMs: 5, passMs: 20_000 },
   { overSeconds: 30, instances: 1, storedAfterMs: 5 },
   { overSeconds: 30, instances: 20, storedAfterMs: 5 },
@@ -157,18 +160,19 @@ test('each cluster gets its scheduled pass, and a slow one holds up no other', a
 
 test('a message that kills the function is tried twice, and later ones are still answered', async () => {
   const world = start();
-  world.killsCall = (event) =>
-    JSON.parse(event).Records.some(
-      ({ body, attributes }) =>
-        body.includes('poison') &&
-        Date.now() - attributes.ApproximateFirstReceiveTimestamp < visibilitySeconds * 1500,
-    );
-  await world.write('poison', 5);
   await pass(1);
+  await world.write('poison', 5);
+  await pass(2);
   await world.write('after', 5);
   await pass(visibilitySeconds * 2 + 5);
-  expect(world.passes).toMatchObject([{ names: ['after'] }]);
-  expect(world.logs[0]).toMatchObject({ WakeFailures: 1, error: expect.stringMatching(/dropped/) });
+  expect(world.passes.map(({ names }) => names)).toEqual([
+    ['poison'],
+    ['poison', 'after'],
+    ['after'],
+  ]);
+  expect(world.logs.filter((line) => line.WakeFailures)).toMatchObject([
+    { error: expect.stringContaining('dropped') },
+  ]);
   expect(world.fifo.isEmpty).toBe(true);
 });
 
@@ -200,14 +204,14 @@ test('a job that cannot put a notice back makes the pass at once', async () => {
   expect(world.answerTo('one').names).toEqual(['one']);
 });
 
-test('after a write that the waker could not tell of, the next wakes a whole pass', async () => {
+test('after a write that the waker could not tell of, the next wakes whole passes', async () => {
   const world = start();
   world.isQueueDown = true;
   await expect(world.write('lost', 5)).rejects.toThrow('no route');
   world.isQueueDown = false;
   await world.write('next', 5);
-  await pass(10);
+  await pass(20);
   await world.write('third', 5);
   await pass(10);
-  expect(world.passes.map(({ names }) => names)).toEqual([undefined, ['third']]);
+  expect(world.passes.map(({ names }) => names)).toEqual([undefined, undefined, ['third']]);
 });
