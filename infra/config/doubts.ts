@@ -5,6 +5,10 @@ import { type Exemption, matchesAny } from '../../shared/policy/exemptions.ts';
 import type { Path } from '../yaml/read.ts';
 import { type Deployment, type PlannedFunction, policiesOf, readsCluster } from './deployment.ts';
 import type { Mistake } from './mistakes.ts';
+import { wokenJobsOf } from './wakes.ts';
+
+/** Lambda takes at least two batches from a queue at once, and the schedule needs a call too. */
+const CALLS_OF_WOKEN_JOB = 3;
 
 export function doubtsOf(deployment: Deployment): Mistake[] {
   const { config, functions } = deployment;
@@ -20,6 +24,7 @@ export function doubtsOf(deployment: Deployment): Mistake[] {
       ...exemptions(own.exemptions, 'functions', entry),
       ...doubtsOfEntry(deployment, entry),
     ]),
+    ...wokenJobsOf(deployment).flatMap(doubtsOfWokenJob),
     ...flagged([], {
       vpc:
         config.vpc && !usesVpc && 'has no effect, since no function reads a cluster or sets inVpc',
@@ -63,6 +68,14 @@ function doubtsOfEntry({ config, functions }: Deployment, entry: string): Mistak
       namespaceSelector &&
       targets.every(({ scope, kind }) => scope === 'Cluster' && kind !== 'Namespace') &&
       'has no effect, since the policy judges only cluster-wide objects; use objectSelector',
+  });
+}
+
+function doubtsOfWokenJob({ name, entry, config }: PlannedFunction): Mistake[] {
+  return flagged(['functions', entry], {
+    reservedConcurrency:
+      (config.reservedConcurrency ?? Infinity) < CALLS_OF_WOKEN_JOB &&
+      `lets Lambda throttle ${name}, whose passes then wait for a whole timeout; set it to ${CALLS_OF_WOKEN_JOB} or more, or wake to false`,
   });
 }
 

@@ -54,7 +54,16 @@ export const BRIDGES = [
   },
   {
     name: 'service front',
-    gap: "MiniStack speaks plain HTTP, which the bootstrap bucket's policy denies, so both CLIs call it through a second TLS front.",
+    gap: 'MiniStack speaks plain HTTP, which the policies of the bootstrap bucket and of a queue deny, so both CLIs call it through a second TLS front, as do the functions that use a queue.',
+    apply({ Resources }, { servicesUrl, servicesCaFile }) {
+      for (const { Properties } of Object.values(Resources)) {
+        const variables = Properties?.Environment?.Variables;
+        if (!variables?.GATEHOUSE_QUEUES) continue;
+        // This also keeps MiniStack from turning the job's calls to its cluster into plain HTTP.
+        variables.AWS_ENDPOINT_URL = servicesUrl;
+        variables.NODE_EXTRA_CA_CERTS = servicesCaFile;
+      }
+    },
   },
 ];
 

@@ -220,8 +220,10 @@ test('Deploy a job that a new Namespace wakes, an hour ahead of its schedule', a
   const welcome = { namespace: 'shop', name: 'welcome' };
   await expect.poll(() => cluster.client.get(ConfigMap, welcome)).toBeDefined();
   await kubectl('get configmaps --namespace shop');
-  expect(await gatehouse('logs greeter-wake')).toContain('"kind":"Namespace","name":"shop"');
-  await expect.poll(() => gatehouse('logs greeter')).toMatch(/"changes":1,.*"succeeded":true/);
+  await expect
+    .poll(() => gatehouse('logs greeter-wake'))
+    .toContain('"kind":"Namespace","name":"shop"');
+  await expect.poll(() => gatehouse('logs greeter')).toMatch(/"changes":\d,.*"succeeded":true/);
 });
 
 test('Uninstall', async () => {

@@ -180,7 +180,7 @@ describe('a config with every feature', () => {
 });
 
 describeWith(['cfn-lint'], 'cfn-lint', () => {
-  test('passes this template and the shipped one', async () => {
+  test('passes this template, the shipped one and that of a woken job', async () => {
     // conda-forge's entry script is broken, so its module is called with the Python beside it.
     const linter = programPath('cfn-lint');
     const [program, ...args] = linter.startsWith(CACHE)
@@ -191,6 +191,8 @@ describeWith(['cfn-lint'], 'cfn-lint', () => {
       '--template',
       synthesize(packagePath('gatehouse.yaml')).templateFile,
       full.templateFile,
+      synthesize(configFile({ functions: { greeter: { use: './greeter.ts' } } }, files))
+        .templateFile,
     ]);
     expect(result).toMatchObject({ code: 0, stdout: '' });
   });

@@ -86,3 +86,14 @@ test.each([
 ])('refuses %s with %o %o', (wakeOn, entry, functions, message) => {
   expect(() => load(wakeOn, entry, { functions })).toThrow(message);
 });
+
+test.each([
+  [
+    '[{ on: [k.Role] }]',
+    { reservedConcurrency: 2 },
+    'reservedConcurrency: lets Lambda throttle job',
+  ],
+  ['undefined', { wake: true }, 'wake: has no effect, since no job of this entry has `wakeOn`'],
+])('warns of %s with %o', (wakeOn, entry, warning) => {
+  expect(load(wakeOn, entry).warnings).toEqual([expect.stringContaining(warning)]);
+});

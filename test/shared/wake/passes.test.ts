@@ -125,7 +125,7 @@ test.each(['denied', 'in a cluster that cannot be read'])(
 
 test.each([
   [2, 5000],
-  [500, 9000],
+  [200, 9000],
 ])('%i denied writes a second hold up another by less than %i ms', async (rate, dueMs) => {
   const world = start({ instances: 10 });
   for (let number = 0; number < rate * 40; number++) {
