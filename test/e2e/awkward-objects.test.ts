@@ -168,7 +168,90 @@ describeWith(
     test('a list gets past every name, even one that ends a page', async () => {
       const roles = await client.list(Role, { pageSize: 1, metadataOnly: true });
       const names = roles.map(({ metadata }) => metadata.name.slice(0, 8));
-      expect(names).toEqual(expect.arrayContaining(['      while (error?.includes('deadline')) error = await pass();
+      expect(names).toEqual(expect.arrayContaining(['<<<<<<<<', '>>>>>>>>', 'deep', 'bad-role']));
+    });
+
+    test('deep managedFields hide neither a host nor a request from a webhook', async () => {
+      const claim = (name, host) =>
+        verdictOf(
+          client.create(Ingress, { metadata: { namespace: 'shop', name }, ...withHosts(host) }),
+        );
+      expect(await claim('free', 'free.example')).toEqual({ code: 200 });
+      expect((await claim('taken', 'deep.example')).message).toContain('is taken by an Ingress in');
+      const metadata = { namespace: 'messy', name: 'bad-new', managedFields: deepestFields(600) };
+      const { status, body } = await tryToStore(cluster, Pod, metadata, { spec: pod('').spec });
+      expect([status, body]).toEqual([403, expect.stringContaining('metadata.name: is bad')]);
+    });
+
+    test('hnc-reconcile revokes and copies, and reads no content of a namespace in no tree', async () => {
+      const source = (name) => ({ namespace: 'parent', name });
+      await client.create(RoleBinding, bindingOf(source('granted'), 'current', 'view'));
+      await client.create(ConfigMap, { metadata: source('region'), data: { name: 'north' } });
+      const { result, calls } = await proxy.during(() => runWithinMemory('hnc-reconcile'));
+      expect(result).toBeUndefined();
+      expect(await namesIn(RoleBinding, 'shop')).toEqual(['granted']);
+      expect(await namesIn(ConfigMap, 'shop')).toEqual(['bad-map', 'region']);
+      const ofMaps = calls.filter(({ url }) => url.includes('/configmaps'));
+      expect(ofMaps.reduce((sum, { bytes }) => sum + bytes, 0)).toBeLessThan(900_000);
+    });
+
+    const DENIED = [
+      'ConfigMap messy/bad-deep',
+      'ConfigMap shop/bad-map',
+      'Ingress messy/deep',
+      'Ingress shop/clash',
+      'Pod messy/bad-deep',
+      'Pod shop/bad-pod',
+      'Role shop/bad-role',
+      'Widget messy/bad-deep',
+      'Widget shop/bad-widget',
+    ];
+    function expectFindings(results) {
+      const describe = ({ kind, namespace, name }) => `${kind} ${namespace}/${name}`;
+      const denied = results.filter(({ verdict }) => verdict === 'deny');
+      expect(denied.map(describe).sort()).toEqual(DENIED);
+      const unjudged = results.filter(({ reason }) => reason?.includes('nested too deeply'));
+      expect(new Set(unjudged.map(describe))).toEqual(new Set(['Widget messy/deep']));
+      for (const { verdict } of unjudged) expect(verdict).toBe('skip');
+    }
+
+    test('the audit job judges the others, names the one, and publishes its totals', async () => {
+      expect(await runWithinMemory('audit')).toBeUndefined();
+      const lines = linesOf('audit');
+      expectFindings(
+        lines.filter(({ message }) => message === 'finding').map(({ fields }) => fields),
+      );
+      expect(lines.find(({ event }) => event === 'metrics').AuditDenials).toBe(DENIED.length);
+    }, 300_000);
+
+    test("`audit` does the same, in a heap of a function's size", async () => {
+      const flags = ['-o', 'json', '--config', stack.file, '--kubeconfig', cluster.kubeconfig];
+      const env = { NODE_OPTIONS: '--max-old-space-size=512' };
+      const { code, stdout } = await gatehouse(['audit', ...flags], { env });
+      const { results, problems } = JSON.parse(stdout);
+      expect([code, problems]).toEqual([1, undefined]);
+      expectFindings(results);
+    }, 300_000);
+
+    test('haproxy-publish serves the others, and names the Ingress that does not fit', async () => {
+      expect(await runWithinMemory('haproxy-publish')).toMatch(
+        /the rest was published: phase size.*repair Ingress messy\/long$/s,
+      );
+      const { data } = await client.get(Secret, { namespace: 'haproxy', name: 'haproxy-output' });
+      expect(atob(data['routes.map'])).toContain('shop.example.com/ ');
+    });
+
+    test('as a parent, it has what can be copied copied, and the rest named', async () => {
+      await client.create(HierarchyConfiguration, hierarchyOf('messy-child', { parent: 'messy' }));
+      await client.patch(
+        ConfigMap,
+        { namespace: 'parent', name: 'region' },
+        { data: { name: 'south' } },
+      );
+      // On a slow machine a pass runs out of time, and the next does the rest.
+      const pass = () => runWithinMemory('hnc-reconcile');
+      let error = await pass();
+      while (error?.includes('deadline')) error = await pass();
       expect(error).toBeUndefined();
       const { data } = await client.get(ConfigMap, { namespace: 'shop', name: 'region' });
       expect(data).toEqual({ name: 'south' });
