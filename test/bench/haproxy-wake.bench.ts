@@ -10,9 +10,9 @@ import { median, rounded } from './statistics.ts';
 const [NAMESPACES, ROUNDS, BURST] = [1000, 15, 200];
 const JOB = 'haproxy-publish';
 
-async function inBatches(count, work) {
-  for (let first = 0; first < count; first += 20) {
-    await Promise.all(Array.from({ length: 20 }, (_, at) => work(first + at)));
+async function inBatches(count, width, work) {
+  for (let first = 0; first < count; first += width) {
+    await Promise.all(Array.from({ length: width }, (_, at) => work(first + at)));
   }
 }
 
@@ -35,7 +35,7 @@ describeWith(['kubernetes', 'controllers', 'haproxy'], `${JOB}, woken by writes 
   test(`among ${NAMESPACES} namespaces`, async ({ onTestFinished }) => {
     const cluster = await startHaproxyCluster({ controllers: 'namespace,garbagecollector' });
     onTestFinished(() => cluster.stop());
-    await inBatches(NAMESPACES, (at) => addTeam(cluster, at));
+    await inBatches(NAMESPACES, 20, (at) => addTeam(cluster, at));
     const stack = await serve(exampleFunctions(), { cluster, wake: true });
     onTestFinished(() => stack.close());
 
@@ -54,6 +54,9 @@ describeWith(['kubernetes', 'controllers', 'haproxy'], `${JOB}, woken by writes 
     }
     await cluster.force(exampleConfig());
     await published(application('shop', 0));
+    // The cold starts are not measured.
+    const warmUp = async () => (await cluster.write(application('first', 0))).code;
+    await expect.poll(warmUp, { timeout: 120_000 }).toBeLessThan(300);
 
     const [admitted, whole] = [[], []];
     for (let round = 0; round < ROUNDS; round++) {
@@ -68,7 +71,8 @@ describeWith(['kubernetes', 'controllers', 'haproxy'], `${JOB}, woken by writes 
     await asleep();
     const before = passes();
     // Past haproxy-resources, whose reviews would spread the burst over minutes.
-    await inBatches(BURST, (at) => cluster.force(application('burst', at)));
+    // Few at a time, since each further one starts a process on the machine that is measured.
+    await inBatches(BURST, 2, (at) => cluster.force(application('burst', at)));
     await published(application('burst', BURST - 1));
     await asleep();
     console.table({

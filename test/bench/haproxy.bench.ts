@@ -94,8 +94,8 @@ describeWith(['kubernetes', 'haproxy'], 'a review by haproxy-resources', () => {
     const table = {};
     let stored = 0;
     for (const size of [100, 1000]) {
-      for (; stored < size; stored += 20) {
-        const batch = Array.from({ length: 20 }, (_, at) => application(stored + at));
+      for (; stored < size; stored += 4) {
+        const batch = Array.from({ length: 4 }, (_, at) => application(stored + at));
         await Promise.all(batch.map((objects) => cluster.force(...objects)));
       }
       table[`${size}, no certificates`] = await measure(cluster, stack);
