@@ -6,6 +6,7 @@ import { type ClusterPolicy, inCluster } from '../policy/deployed.ts';
 import { isExpectedKind } from '../policy/scope.ts';
 import { functionLimitMs } from '../policy/time-limits.ts';
 import type { AdmissionRequest } from '../review/request.ts';
+import { isCountedByKind } from '../telemetry/by-kind.ts';
 import { authorLog } from '../telemetry/log.ts';
 import { lambdaHandler } from './adapter.ts';
 import type { PolicyDecision } from './answer.ts';
@@ -50,7 +51,8 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
       log: authorLog(write, { uid: request.uid, ...place }),
       connect: transport && ((signal) => createClusterClient(transport, signal, access)),
     });
-    return { ...decision, policy: name, mode, namesObjectInWarnings };
+    const byKind = isCountedByKind(bound, request);
+    return { ...decision, policy: name, mode, namesObjectInWarnings, byKind };
   }
 
   return lambdaHandler(

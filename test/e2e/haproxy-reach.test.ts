@@ -237,6 +237,16 @@ describeWith(['kubernetes', 'haproxy'], 'HAProxy with hosts, validators and list
     expect(stdout).toMatch(/PUBLISHED +REASON.*\nhaproxy +True +Published/);
   });
 
+  test('reviews are counted by kind', async () => {
+    await cluster.write(ingress('a'));
+    await cluster.write(service('other'));
+    const kinds = () =>
+      stack.logs
+        .filter((line) => line.includes('["deployment","function","kind"]'))
+        .map((line) => JSON.parse(line).kind);
+    await expect.poll(kinds).toEqual(expect.arrayContaining(['Ingress', 'Service']));
+  });
+
   test('a config of another name draws a warning, and is marked as ignored', async () => {
     const other = fetchingConfig();
     other.metadata.name = 'haproxy-config';
