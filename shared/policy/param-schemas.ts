@@ -32,6 +32,11 @@ export const regularExpression = z.string().check(
       return false;
     }
   }, 'must be a valid regular expression'),
+  // V8 takes seconds to compile sixty and minutes for more, and nothing can interrupt that.
+  z.refine(
+    (source) => !/(?:(?:\\.|\[[^\]]*\]|\([^()]*\)|[^\\?*])[?*]){41}/.test(source),
+    'has over 40 optional parts in a row; write them as a count, such as a{0,50}',
+  ),
 );
 
 /** A registry, or a path in one, for `isImageUnder`. It refuses a `*` that would match strangers. */

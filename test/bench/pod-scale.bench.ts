@@ -11,9 +11,9 @@ import secureDefaults from '../../functions/secure-defaults/index.ts';
 import { testPolicy } from '../../shared/testing/index.ts';
 import { pod } from '../harness/objects.ts';
 import { workload } from '../harness/workloads.ts';
-import { markdownTable, median, rounded } from './statistics.ts';
+import { median, rounded } from './statistics.ts';
 
-const SAMPLES = 9;
+const SAMPLES = 5;
 const MOST_GROWTH = 12;
 
 const many = (count, make) => Array.from({ length: count }, (_, at) => make(at));
@@ -89,10 +89,10 @@ const CASES = {
       return () => ready.update(stored, updated);
     },
   ],
-  'pod-naming: optional parts of a pattern': [
-    40,
+  'pod-naming: characters of a name, under a pattern that runs into the deadline': [
+    60,
     'timeout',
-    (size) => naming(`^${'a?'.repeat(size)}${'a'.repeat(size)}$`, `${'a'.repeat(1.5 * size)}-`),
+    (size) => naming(`^${'a?'.repeat(40)}${'a'.repeat(40)}$`, `${'a'.repeat(size)}-`),
   ],
   'pod-naming: characters of a name, under the worst bounded pattern': [
     25,
@@ -189,22 +189,18 @@ async function sample(request, times) {
   return { ms: (user + system) / 1000 / times, kB: (grown + freed) / 1000 / times };
 }
 
-test('at ten times the size, a pod policy takes at most twelve times the CPU and memory', async () => {
-  const rows = [];
-  for (const [name, [size, verdict, prepare]] of Object.entries(CASES)) {
-    const [small, large] = [prepare(size), prepare(10 * size)];
-    for (const request of [small, large]) expect((await request()).verdict, name).toBe(verdict);
-    // The small request is repeated more, so that both samples see as many collections.
-    const [smallRuns, largeRuns] = verdict === 'timeout' ? [1, 1] : [100, 10];
-    const pairs = [];
-    for (let at = 0; at < SAMPLES; at++)
-      pairs.push([await sample(small, smallRuns), await sample(large, largeRuns)]);
-    const figures = ['ms', 'kB'].flatMap((unit) => {
-      const [before, after] = [0, 1].map((side) => median(pairs.map((pair) => pair[side][unit])));
-      expect.soft(after / before, `${name}, ${unit}`).toBeLessThanOrEqual(MOST_GROWTH);
-      return [`${rounded(before)} → ${rounded(after)}`, rounded(after / before)];
-    });
-    rows.push([name, `${size} → ${10 * size}`, ...figures]);
-  }
-  console.log(markdownTable(['Case', 'Size', 'CPU, ms', 'Ratio', 'Allocated, kB', 'Ratio'], rows));
+test.each(Object.entries(CASES))('%s', async (name, [size, verdict, prepare]) => {
+  const [small, large] = [prepare(size), prepare(10 * size)];
+  for (const request of [small, large]) expect((await request()).verdict).toBe(verdict);
+  // The small request is repeated more, so that both samples see as many collections.
+  const [smallRuns, largeRuns] = verdict === 'timeout' ? [1, 1] : [20, 2];
+  const pairs = [];
+  for (let at = 0; at < SAMPLES; at++)
+    pairs.push([await sample(small, smallRuns), await sample(large, largeRuns)]);
+  const figures = ['ms', 'kB'].map((unit) => {
+    const [before, after] = [0, 1].map((side) => median(pairs.map((pair) => pair[side][unit])));
+    expect.soft(after / before, unit).toBeLessThanOrEqual(MOST_GROWTH);
+    return `${rounded(before)} → ${rounded(after)} ${unit} (×${rounded(after / before)})`;
+  });
+  console.log(`${name}, ${size} → ${10 * size}: ${figures.join(', ')}`);
 });

@@ -49,3 +49,10 @@ test('a pattern of many optional parts is interrupted', async () => {
   });
   expect(result).toMatchObject({ verdict: 'timeout', allowed: false });
 });
+
+test.each(['a?', '[a-z]?', '(ab)?', '\\d*'])('a long run of %s is refused at load', (part) => {
+  const issuesOf = (count) =>
+    podNaming.params.safeParse({ pattern: part.repeat(count) }).error?.issues;
+  expect(issuesOf(40)).toBeUndefined();
+  expect(issuesOf(41)).toMatchObject([{ message: expect.stringContaining('optional parts') }]);
+});
