@@ -19,8 +19,9 @@ const USER = 'request.userInfo.username';
 const BY_API_SERVER = `${USER} == '${API_SERVER_USER}'`;
 
 export function ownConditionsOf(policies: readonly BoundPolicy[]): MatchCondition[] {
+  const wantsApiServer = policies.some(({ declaration }) => declaration.includeApiServer);
   return unless({
-    'api-server': BY_API_SERVER,
+    'api-server': wantsApiServer ? undefined : BY_API_SERVER,
     finalizers: onlyRemovesFinalizers(policies),
     labels: changesNoLabel(policies),
   });
@@ -29,7 +30,7 @@ export function ownConditionsOf(policies: readonly BoundPolicy[]): MatchConditio
 /** The removal of a finalizer is sent: it can be the write with which an object goes. */
 export function wakeConditionsOf(wake: BoundPolicy): MatchCondition[] {
   return unless({
-    'api-server': BY_API_SERVER,
+    'api-server': wake.declaration.includeApiServer ? undefined : BY_API_SERVER,
     'dry-run': 'has(request.dryRun) && request.dryRun',
     labels: changesNoLabel([wake]),
   });

@@ -37,6 +37,11 @@ export interface Interception {
   /** Also judge requests in `kube-system` and the other exempt namespaces. */
   readonly includeExemptNamespaces?: boolean;
   /**
+   * Also judge the writes that the API server makes for itself, such as those by which it charges
+   * a ResourceQuota. Narrow them with `matchConditions`: it cannot start without some of them.
+   */
+  readonly includeApiServer?: boolean;
+  /**
    * The policy is not about finalizers, so an update that only removes some is not sent, and an
    * object can always finish its deletion. Without it, that holds only for Kubernetes' own controllers.
    */
@@ -94,7 +99,11 @@ export interface PolicyDeclaration extends Needs, Interception {
 export interface WakeRule
   extends Pick<
     Interception,
-    'namespaceSelector' | 'objectSelector' | 'matchConditions' | 'includeExemptNamespaces'
+    | 'namespaceSelector'
+    | 'objectSelector'
+    | 'matchConditions'
+    | 'includeExemptNamespaces'
+    | 'includeApiServer'
   > {
   readonly on: readonly Resource[];
   /** @default CREATE, UPDATE and DELETE */

@@ -1,5 +1,6 @@
 import { ownValue } from '../json/values.ts';
 import { type AdmissionRequest, nameOf, subjectOf } from '../review/request.ts';
+import { API_SERVER_USER } from './unsent.ts';
 
 /** Every criterion that is given must hold. In a list any entry will do, and may end in `*`. */
 export interface Exemption {
@@ -28,6 +29,8 @@ export function findExemption(
   cluster: string,
 ): Exemption | undefined {
   const labels = subjectOf(request).metadata?.labels;
+  // The API server is in system:masters, but what it writes is on behalf of anyone.
+  const groups = request.userInfo.username === API_SERVER_USER ? [] : request.userInfo.groups;
   return exemptions.find(
     (exemption) =>
       Date.now() < expiryOf(exemption) &&
@@ -35,7 +38,7 @@ export function findExemption(
       matchesAny(exemption.namespaces, request.namespace ? [request.namespace] : []) &&
       matchesAny(exemption.names, [nameOf(request)]) &&
       matchesAny(exemption.users, [request.userInfo.username]) &&
-      matchesAny(exemption.groups, request.userInfo.groups) &&
+      matchesAny(exemption.groups, groups) &&
       Object.entries(exemption.labels ?? {}).every(
         ([key, value]) => ownValue(labels, key) === value,
       ),

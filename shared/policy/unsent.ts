@@ -18,7 +18,9 @@ export function reasonNotToSend(
   request: AdmissionRequest,
 ): string | undefined {
   const { object, oldObject, userInfo } = request;
-  if (userInfo.username === API_SERVER_USER) return 'the API server makes it for itself';
+  if (userInfo.username === API_SERVER_USER && !declaration.includeApiServer) {
+    return 'the API server makes it for itself';
+  }
   if (request.operation !== 'UPDATE' || !object || !oldObject) return undefined;
   if (covering.every(({ onlyLabelChanges }) => onlyLabelChanges)) {
     const [before, after] = [oldObject, object].map(({ metadata }) => metadata?.labels ?? {});
