@@ -7,9 +7,10 @@ import { hierarchy } from './webhooks/hierarchy.ts';
 import { labels } from './webhooks/labels.ts';
 import { namespaces } from './webhooks/namespaces.ts';
 import { objects } from './webhooks/objects.ts';
+import { quotas } from './webhooks/quotas.ts';
 
 export default defineSet({
   description: 'Hierarchical namespaces: parents, subnamespaces and inherited objects.',
   params: hncParams,
-  members: { hierarchy, anchors, namespaces, config, objects, labels, reconcile },
+  members: { hierarchy, anchors, namespaces, config, objects, quotas, labels, reconcile },
 });

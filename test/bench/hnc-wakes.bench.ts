@@ -1,5 +1,7 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { crds } from '../../functions/hnc/api/crds.ts';
 import { SubnamespaceAnchor } from '../../functions/hnc/api/kinds.ts';
+import { applyPrerequisites } from '../../infra/operate/apply.ts';
 import { Namespace, RoleBinding } from '../../shared/index.ts';
 import { bindingOf, objectOf, useHnc } from '../harness/hnc.ts';
 import { growTo } from '../harness/hnc-scale.ts';
@@ -11,8 +13,13 @@ const RUNS = 11;
 const BURST = 200;
 const PATIENTLY = { timeout: 300_000, interval: 50 };
 
+async function fill({ client }) {
+  await applyPrerequisites({ client, deployment: 'platform', report() {} }, crds);
+  await growTo({ bypass: client }, 1000);
+}
+
 describeWith(['kubernetes', 'controllers'], 'HNC among 1,000 namespaces, woken by writes', () => {
-  const hnc = useHnc({ controllers: 'namespace', wake: true });
+  const hnc = useHnc({ controllers: 'namespace', wake: true, fill });
   const passes = () => hnc.stack.logs.filter((line) => line.includes('"event":"job"')).length;
   const asleep = () => vi.waitUntil(() => hnc.stack.isAsleep(JOB), PATIENTLY);
   const copiesOf = (name) =>
@@ -23,8 +30,10 @@ describeWith(['kubernetes', 'controllers'], 'HNC among 1,000 namespaces, woken b
 
   beforeAll(async () => {
     tree = await hnc.plant('a>b>c, a>d>e');
-    await growTo(hnc, 1000);
+    // The first scheduled passes label every namespace, and may run out of time.
+    const hasEnded = () => hnc.stack.logs.some((line) => line.includes('pass ended'));
     await asleep();
+    for (hnc.stack.logs.length = 0; !hasEnded(); await asleep()) await hnc.stack.schedule(JOB);
     schedule = setInterval(() => hnc.stack.schedule(JOB), 60_000);
   }, 900_000);
   afterAll(() => {

@@ -1,7 +1,12 @@
 import fc from 'fast-check';
-import { HierarchyConfiguration, SubnamespaceAnchor } from '../../functions/hnc/api/kinds.ts';
+import {
+  HierarchicalResourceQuota,
+  HierarchyConfiguration,
+  SubnamespaceAnchor,
+} from '../../functions/hnc/api/kinds.ts';
+import { CounterStatus } from '../../functions/hnc/quota/counters.ts';
 import { callApi, pathOf } from '../../shared/cluster/api.ts';
-import { ConfigMap, Namespace, Role } from '../../shared/index.ts';
+import { ConfigMap, Namespace, ResourceQuota, Role } from '../../shared/index.ts';
 import { hierarchyOf, objectOf } from './hnc.ts';
 import { changeOf } from './hnc-job.ts';
 
@@ -42,6 +47,16 @@ const EDITS = {
     const metadata = { namespace: a, name: sourceName(variant), labels: { from: b }, annotations };
     return put(sourceKind(variant), { metadata });
   },
+  quota: ({ put }, a, _, variant) =>
+    put(HierarchicalResourceQuota, {
+      metadata: { namespace: a, name: sourceName(variant) },
+      spec: { hard: { [variant % 2 ? 'pods' : 'services']: variant } },
+    }),
+  async unquota({ remove, any }, a, _, variant) {
+    const kind = variant % 2 ? HierarchicalResourceQuota : ResourceQuota;
+    await remove(kind, await any(kind, a));
+  },
+  use: ({ use }, a, _, variant) => use(a, { pods: variant, services: 1 }),
   async unsource({ remove, any }, a, _, variant) {
     await remove(sourceKind(variant), await any(sourceKind(variant), a));
   },
@@ -52,8 +67,8 @@ export const editsOf = (kinds, length) =>
     fc.tuple(fc.constantFrom(...kinds), fc.nat(NAMES - 1), fc.nat(NAMES - 1), fc.nat(5)),
     length,
   );
-export const BUILDING = ['move', 'anchor', 'anchor', 'source', 'source', 'uproot'];
-export const ANY = [...Object.keys(EDITS), 'move', 'source'];
+export const BUILDING = ['move', 'anchor', 'anchor', 'source', 'source', 'uproot', 'quota'];
+export const ANY = [...Object.keys(EDITS), 'move', 'source', 'use'];
 
 /** Makes the edits among the namespaces `<prefix>-<number>`, and gives the changes that they are. */
 export async function makeEdits({ cluster, bypass: client }, prefix, edits) {
@@ -75,11 +90,18 @@ export async function makeEdits({ cluster, bypass: client }, prefix, edits) {
       await client.delete(resource, { namespace: target.namespace, name: target.name });
       note('DELETE', resource, target);
     },
+    /** As the quota controller would. */
+    async use(namespace, used) {
+      const target = { namespace, name: 'hrq.hnc.x-k8s.io' };
+      await client.patch(CounterStatus, target, { status: { used } });
+      note('UPDATE', ResourceQuota, target);
+    },
     /** As the namespace controller would, for a namespace that holds no anchor. */
     async erase(name) {
       if (await tools.any(SubnamespaceAnchor, name)) return;
       await tools.remove(Namespace, { name });
       await tools.remove(HierarchyConfiguration, { namespace: name, name: 'hierarchy' });
+      await tools.remove(ResourceQuota, await tools.any(ResourceQuota, name));
       const stored = await client.get(Namespace, { name });
       if (!stored) return;
       await callApi(cluster.transport, AbortSignal.timeout(30_000), {

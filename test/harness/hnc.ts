@@ -70,9 +70,9 @@ const PARAMS = {
  * - `admin` is judged, and an admin everywhere. `bypass` is not judged, and so can set up anything.
  * - `tenant` may write any hierarchy, but is an admin only where `appoint` says so.
  *
- * Passes are made by `reconcile` alone, unless `wake` is set.
+ * Passes are made by `reconcile` alone, unless `wake` is set. `fill` gets the cluster before the webhooks do.
  */
-export function useHnc({ controllers, asServiceAccounts, params, wake } = {}) {
+export function useHnc({ controllers, asServiceAccounts, params, wake, exemptions, fill } = {}) {
   const hnc = {};
   let made = 0;
 
@@ -81,10 +81,14 @@ export function useHnc({ controllers, asServiceAccounts, params, wake } = {}) {
     const cluster = await startCluster({ users, controllers, asServiceAccounts });
     hnc.cluster = cluster;
     await defineWidgets(cluster);
+    await fill?.(cluster);
     hnc.proxy = await startApiProxy(cluster);
     const entry = { sendSecrets: true, timeoutSeconds: 30, params: { ...PARAMS, ...params } };
     const { accountFor } = hnc.proxy;
-    hnc.stack = await serve({ functions: { hnc: entry } }, { cluster, accountFor, wake });
+    hnc.stack = await serve(
+      { functions: { hnc: entry }, exemptions },
+      { cluster, accountFor, wake },
+    );
     for (const user of ['admin', ...Object.keys(users)]) {
       const kubeconfig = cluster.kubeconfigWith(`token-${user}`);
       hnc[user] = (await openKubeconfig({ kubeconfig })).client;

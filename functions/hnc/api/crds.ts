@@ -1,15 +1,18 @@
 import type { JSONSchemaProps as Schema } from 'kubernetes-types/apiextensions/v1.js';
 import type { Resource, UnknownObject } from '../../../shared/index.ts';
+import { unheeded } from '../../../shared/policy/unheeded.ts';
 import {
   ANCHOR_STATES,
   CONFIG_NAME,
   fullName,
   HIERARCHY_NAME,
+  HierarchicalResourceQuota,
   HierarchyConfiguration,
   HNCConfiguration,
   MODES,
   SubnamespaceAnchor,
 } from './kinds.ts';
+import type { Params } from './params.ts';
 
 const text: Schema = { type: 'string' };
 const count: Schema = { type: 'integer', minimum: 0 };
@@ -133,3 +136,37 @@ export const crds = [
     },
   }),
 ];
+
+const amounts = (description: string): Schema => ({
+  type: 'object',
+  additionalProperties: { 'x-kubernetes-int-or-string': true } as Schema,
+  description,
+});
+
+const quotaCrd = crdOf(HierarchicalResourceQuota, {
+  description: 'Limits what a namespace and its descendants use together.',
+  shortNames: ['hrq'],
+  properties: {
+    spec: specOf({ hard: amounts('The limits, as in a ResourceQuota.') }),
+    status: record({
+      hard: amounts('The limits that are in effect.'),
+      used: amounts('What the subtree used at the last pass of the reconciler.'),
+      requestsSummary: text,
+      limitsSummary: text,
+    }),
+  },
+  version: {
+    additionalPrinterColumns: [
+      column('Request', '.status.requestsSummary'),
+      column('Limit', '.status.limitsSummary'),
+    ],
+  },
+});
+
+export const QUOTAS_ARE_OFF =
+  'set the param quotas to true in gatehouse.yaml, or delete the HierarchicalResourceQuota';
+
+/** It is installed either way, as HNC does, so that quotas which have no effect can be found. */
+export function crdsFor({ quotas }: Params): UnknownObject[] {
+  return [...crds, quotas ? quotaCrd : unheeded(quotaCrd, QUOTAS_ARE_OFF)];
+}

@@ -2,7 +2,9 @@
 // API server every write that HNC has nothing to say about, so that no outage can stop it.
 import type { MatchCondition } from 'kubernetes-types/admissionregistration/v1.js';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
+import { CONTROLLER_MANAGER_USER, CONTROLLER_USER_PREFIX } from '../../../shared/policy/unsent.ts';
 import {
+  COUNTER_NAME,
   DEPLOYMENT_LABEL,
   GROUP,
   INCLUDED_LABEL,
@@ -25,6 +27,9 @@ const METADATA_CHANGED = METADATA_FIELDS.map(
 ).join(' || ');
 
 const NAME = '(object != null ? object : oldObject).metadata.name';
+
+const USER = 'request.userInfo.username';
+const BY_CONTROLLER = `(${USER} == '${CONTROLLER_MANAGER_USER}' || ${USER}.startsWith('${CONTROLLER_USER_PREFIX}'))`;
 
 const isApart = ({ excludedNamespaces }: Params) =>
   `${NAME} in ${JSON.stringify(excludedNamespaces)} || ${NAME}.startsWith('gatehouse-')`;
@@ -94,3 +99,22 @@ export const notDeletedBefore: MatchCondition = {
   name: `${GROUP}/not-deleted-before`,
   expression: "request.operation != 'DELETE' || !has(oldObject.metadata.deletionTimestamp)",
 };
+
+export const isCounter: MatchCondition = {
+  name: `${GROUP}/concerned`,
+  expression: `${NAME} == '${COUNTER_NAME}'`,
+};
+
+/** Kubernetes' controllers release use and delete namespaces, and neither may wait for a call. */
+export const concernsQuota: MatchCondition = {
+  name: `${GROUP}/concerned`,
+  expression: `request.kind.kind != 'ResourceQuota' || (${isCounter.expression} && !${BY_CONTROLLER})`,
+};
+
+/** Of deletions, only one by which a user takes a namespace from its parent. */
+export function concernsHierarchy(params: Params): MatchCondition[] {
+  const hasParent = 'has(oldObject.spec) && oldObject.spec != null && has(oldObject.spec.parent)';
+  const expression = `request.operation != 'DELETE' || (${hasParent} && !${BY_CONTROLLER})`;
+  const deletions = params.quotas ? [{ name: `${GROUP}/concerned`, expression }] : [];
+  return [...deletions, ...notBypassed(params)];
+}

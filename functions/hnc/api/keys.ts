@@ -9,6 +9,9 @@ export const SUBNAMESPACE_ANNOTATION = `${GROUP}/subnamespace-of`;
 export const ANCHOR_FINALIZER = GROUP;
 export const HIERARCHY_FINALIZER = `${GROUP}/hasSubnamespace`;
 
+/** Of the ResourceQuota that counts a namespace's use for the hierarchical ones. */
+export const COUNTER_NAME = `hrq.${GROUP}`;
+
 /** On whatever `gatehouse install` owns. */
 export const DEPLOYMENT_LABEL = 'gatehouse.dev/deployment';
 

@@ -26,6 +26,11 @@ const configEntry = z.object({
 });
 export const configSpec = z.object({ resources: z.optional(z.array(configEntry)) });
 
+const amounts = z.record(z.string(), z.union([z.string(), z.number(), z.bigint()]));
+export const quotaSpec = z.object({ hard: z.optional(amounts) });
+
+/** Quantities, by the name of a resource. */
+export type Amounts = z.output<typeof amounts>;
 /** The labels and annotations that a namespace passes on to its subtree. */
 export type MetadataSpec = z.output<typeof anchorSpec>;
 export type ConfigEntry = z.output<typeof configEntry>;
@@ -56,6 +61,12 @@ export const HNCConfiguration = defineResource<{
   status?: { resources?: ResourceStatus[]; conditions?: Condition[] };
 }>({ ...served, kind: 'HNCConfiguration', plural: 'hncconfigurations', scope: 'Cluster' });
 
+export const HierarchicalResourceQuota = defineResource<{
+  spec?: z.output<typeof quotaSpec>;
+  status?: { hard?: Amounts; used?: Amounts; requestsSummary?: string; limitsSummary?: string };
+}>({ ...served, kind: 'HierarchicalResourceQuota', plural: 'hierarchicalresourcequotas' });
+
+export type Quota = ObjectOf<typeof HierarchicalResourceQuota>;
 export type Hierarchy = ObjectOf<typeof HierarchyConfiguration>;
 export type Anchor = ObjectOf<typeof SubnamespaceAnchor>;
 export type Config = ObjectOf<typeof HNCConfiguration>;

@@ -77,6 +77,9 @@ export const hncParams = z
     unpropagatedAnnotations: z
       ._default(z.array(labelKey), [])
       .check(z.describe('The same for annotations.')),
+    quotas: z
+      ._default(z.boolean(), false)
+      .check(z.describe('Makes each HierarchicalResourceQuota hold for its whole subtree.')),
     aggregateRoles: z
       ._default(z.boolean(), false)
       .check(z.describe("Adds HNC's kinds to Kubernetes' `admin`, `edit` and `view` roles.")),

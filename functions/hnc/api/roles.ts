@@ -1,6 +1,6 @@
 import type { UnknownObject } from '../../../shared/index.ts';
 import { GROUP } from './keys.ts';
-import { HierarchyConfiguration, SubnamespaceAnchor } from './kinds.ts';
+import { HierarchicalResourceQuota, HierarchyConfiguration, SubnamespaceAnchor } from './kinds.ts';
 import type { Params } from './params.ts';
 
 const WRITE = ['create', 'update', 'patch', 'delete', 'deletecollection'];
@@ -8,7 +8,7 @@ const WRITE = ['create', 'update', 'patch', 'delete', 'deletecollection'];
 /** Kubernetes adds `view` to `edit`, and `edit` to `admin`. */
 const GRANTS = {
   admin: { resources: [HierarchyConfiguration.plural], verbs: WRITE },
-  edit: { resources: [SubnamespaceAnchor.plural], verbs: WRITE },
+  edit: { resources: [SubnamespaceAnchor.plural, HierarchicalResourceQuota.plural], verbs: WRITE },
   view: { resources: ['*'], verbs: ['get', 'list', 'watch'] },
 };
 

@@ -17,7 +17,8 @@ export type Reason =
   | 'CannotPropagateObject'
   | 'CannotUpdateObject'
   | 'CannotParseSelector'
-  | 'CannotCreateSubnamespace';
+  | 'CannotCreateSubnamespace'
+  | 'CannotWriteResourceQuota';
 
 const MOST_IN_A_NAMESPACE = 10;
 const LONGEST_NAME = 253;

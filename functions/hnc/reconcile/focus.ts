@@ -1,5 +1,10 @@
-import { type Change, Namespace, type Resource } from '../../../shared/index.ts';
-import { HierarchyConfiguration, SubnamespaceAnchor } from '../api/kinds.ts';
+import { type Change, Namespace, type Resource, ResourceQuota } from '../../../shared/index.ts';
+import { COUNTER_NAME } from '../api/keys.ts';
+import {
+  HierarchicalResourceQuota,
+  HierarchyConfiguration,
+  SubnamespaceAnchor,
+} from '../api/kinds.ts';
 import type { Params } from '../api/params.ts';
 import { type Kind, kindsOf } from '../api/propagated-kinds.ts';
 
@@ -11,6 +16,8 @@ export interface Focus {
   readonly leaving: Set<string>;
   /** Their children or anchors may have changed. Reading adds to it. */
   readonly parents: Set<string>;
+  /** The ResourceQuota that counts their use has changed. */
+  readonly counted: Set<string>;
   /** Sources and copies. */
   readonly objects: (Change & { readonly namespace: string })[];
 }
@@ -21,7 +28,13 @@ export function isOf({ group, kind }: Change, resource: Resource): boolean {
 
 /** Nothing if a change can reach any namespace, as one to the HNCConfiguration does. */
 export function focusOn(changes: readonly Change[], params: Params): Focus | undefined {
-  const focus: Focus = { places: new Set(), leaving: new Set(), parents: new Set(), objects: [] };
+  const focus: Focus = {
+    places: new Set(),
+    leaving: new Set(),
+    parents: new Set(),
+    counted: new Set(),
+    objects: [],
+  };
   const kinds = kindsOf(params);
   return changes.every((change) => add(focus, change, kinds)) ? focus : undefined;
 }
@@ -35,6 +48,8 @@ function add(focus: Focus, change: Change, kinds: readonly Kind[]): boolean {
   if (isOf(change, Namespace) && name) place(name);
   else if (!namespace) return false;
   else if (isOf(change, HierarchyConfiguration)) place(namespace);
+  else if (isOf(change, HierarchicalResourceQuota)) focus.places.add(namespace);
+  else if (isOf(change, ResourceQuota) && name === COUNTER_NAME) focus.counted.add(namespace);
   else if (isOf(change, SubnamespaceAnchor)) {
     focus.parents.add(namespace);
     focus.places.add(name || namespace);

@@ -4,12 +4,15 @@ import {
   defineJob,
   Namespace,
   type Permission,
+  ResourceQuota,
   Role,
 } from '../../../shared/index.ts';
-import { crds } from '../api/crds.ts';
+import { crdsFor } from '../api/crds.ts';
+import { COUNTER_NAME } from '../api/keys.ts';
 import {
   CONFIG_NAME,
   fullName,
+  HierarchicalResourceQuota,
   HierarchyConfiguration,
   HNCConfiguration,
   SubnamespaceAnchor,
@@ -26,6 +29,12 @@ import { wakeRules } from './wakes.ts';
 
 const MOST_ROUNDS = 3;
 
+const QUOTA_ACCESS: Permission[] = [
+  { resource: HierarchicalResourceQuota, verbs: ['list', 'update'] },
+  { resource: ResourceQuota, verbs: ['list', 'create'] },
+  { resource: ResourceQuota, verbs: ['update', 'delete'], names: [COUNTER_NAME] },
+];
+
 function accessFor(params: Params): Permission[] {
   const names = [HierarchyConfiguration, SubnamespaceAnchor].map(fullName);
   return [
@@ -39,6 +48,7 @@ function accessFor(params: Params): Permission[] {
     ...kindsOf(params).map(
       (resource): Permission => ({ resource, verbs: ['list', 'create', 'update', 'delete'] }),
     ),
+    ...(params.quotas ? QUOTA_ACCESS : []),
     // Copies grant what the job does not hold itself.
     { resource: Role, verbs: ['bind', 'escalate'] },
     { resource: ClusterRole, verbs: ['bind'] },
@@ -50,7 +60,7 @@ export const reconcile = defineJob({
   params: hncParams,
   everyMinutes: 1,
   wakeOn: wakeRules,
-  prerequisites: (params) => [...crds, ...aggregatedRoles(params)],
+  prerequisites: (params) => [...crdsFor(params), ...aggregatedRoles(params)],
   access: accessFor,
   async run(context) {
     const pass = new Pass(context);

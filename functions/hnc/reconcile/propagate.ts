@@ -24,7 +24,11 @@ import type { Pass } from './pass.ts';
 import { type Plan, planCopies } from './plan.ts';
 
 /** Brings the copies of every kind up to date, and reports on that in the HNCConfiguration. */
-export async function propagate(pass: Pass, extent: Extent): Promise<void> {
+export async function propagate(
+  pass: Pass,
+  extent: Extent,
+  beforeCopying: () => Promise<void>,
+): Promise<void> {
   const config = await readOrCreateConfig(pass);
   const kinds = kindsOf(pass.params);
   const entries = config?.spec?.resources ?? [];
@@ -59,6 +63,7 @@ export async function propagate(pass: Pass, extent: Extent): Promise<void> {
     plans.push(plan);
     await pass.each(plan.stale, (object) => pass.delete(rule.kind, object));
   }
+  await beforeCopying();
   for (const plan of plans) await writeCopies(pass, plan).catch(orFail(plan.rule));
   // The status counts the whole cluster.
   if (!config || !faults || !complete || extent.focus) return;

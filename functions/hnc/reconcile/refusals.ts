@@ -1,5 +1,6 @@
 // What a failed write means, going by the API server's answer.
 import { isClusterError } from '../../../shared/index.ts';
+import { OVER_QUOTA } from '../quota/limits.ts';
 
 const BY_WEBHOOK = /^admission webhook "/;
 const BY_QUOTA = /^[^"]*"[^"]*" is forbidden: (exceeded|failed|status unknown for) quota/;
@@ -23,7 +24,9 @@ export function cameTooLate(error: unknown): boolean {
 }
 
 export function isOverQuota(error: unknown): boolean {
-  return isClusterError(error, 403) && BY_QUOTA.test(wordsOf(error));
+  const words = wordsOf(error);
+  const hierarchical = BY_WEBHOOK.test(words) && words.includes(OVER_QUOTA);
+  return isClusterError(error, 403) && (hierarchical || BY_QUOTA.test(words));
 }
 
 /** The server works, and knows the job, but will not have this one object. */

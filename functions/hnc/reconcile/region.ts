@@ -31,7 +31,7 @@ export async function readRegion(pass: Pass, focus: Focus): Promise<Snapshot> {
   for (const name of [...parentsOf(forest, whole), ...(await claimantsOf(pass, focus.places))]) {
     focus.parents.add(name);
   }
-  await pass.each([...focus.parents], (name) => reader.readChain(name));
+  await pass.each([...focus.parents, ...focus.counted], (name) => reader.readChain(name));
 
   const namespaces = new Set([...whole, ...focus.parents].filter(isDnsLabel));
   const listed: Anchor[] = [];

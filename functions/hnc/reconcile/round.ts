@@ -10,6 +10,7 @@ import { reconcileHierarchy } from './hierarchies.ts';
 import { reconcileNamespace } from './namespaces.ts';
 import type { Pass } from './pass.ts';
 import { propagate } from './propagate.ts';
+import { reconcileQuotas } from './quotas.ts';
 import { readRegion } from './region.ts';
 
 /** Reads the cluster, or the part of it that `focus` needs, and writes what is out of date. */
@@ -35,7 +36,12 @@ export async function runRound(pass: Pass, focus: Focus | undefined): Promise<vo
     if (!extent.coversHierarchy(node.name)) return;
     await reconcileHierarchy(pass, { extent, anchored, deletingCrd }, node);
   });
-  if (!deletingCrd) await propagate(pass, extent);
+  if (deletingCrd) return;
+  // A new namespace is under its quotas before a copy lets anyone into it.
+  await propagate(pass, extent, async () => {
+    if (!pass.params.quotas) return;
+    await reconcileQuotas(pass, extent).catch((error: unknown) => pass.fail('list quotas', error));
+  });
 }
 
 async function isBeingDeleted({ cluster }: Pass, resource: Resource): Promise<boolean> {

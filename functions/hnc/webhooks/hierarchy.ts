@@ -1,10 +1,11 @@
 import { defineValidator } from '../../../shared/index.ts';
 import { crds } from '../api/crds.ts';
-import { notBypassed } from '../api/filters.ts';
+import { concernsHierarchy } from '../api/filters.ts';
 import { type Hierarchy, HierarchyConfiguration, hierarchySpec } from '../api/kinds.ts';
 import { hncParams } from '../api/params.ts';
 import { describeHalt } from '../forest/forest.ts';
-import { externalManagerOf, type Node, ownerOf } from '../forest/node.ts';
+import { externalManagerOf, isTerminating, type Node, ownerOf } from '../forest/node.ts';
+import { findMissingAuthority } from './authority.ts';
 import { judgeMove, moveAccess } from './move.ts';
 import { denyBadMetadata, denyMalformed, excluded, type Review, unlessBypassed } from './review.ts';
 
@@ -14,13 +15,15 @@ export const hierarchy = defineValidator({
   description: 'Keeps the hierarchy a forest, and lets only the right admins change it.',
   params: hncParams,
   on: [HierarchyConfiguration],
+  operations: ({ quotas }) => ['CREATE', 'UPDATE', ...(quotas ? (['DELETE'] as const) : [])],
   includeExemptNamespaces: true,
-  matchConditions: notBypassed,
+  matchConditions: concernsHierarchy,
   prerequisites: crds,
   access: moveAccess,
   ignoresFinalizers: true,
   validate: unlessBypassed<Hierarchy>(async (review) => {
     const { object, namespace: name = '', scope, reader, deny } = review;
+    if (review.request.operation === 'DELETE') return judgeDeletion(review);
     if (denyMalformed(review, hierarchySpec)) return;
     const parent = object.spec?.parent || undefined;
     if (!scope.manages(name)) return deny('metadata.namespace', excluded(name));
@@ -41,6 +44,17 @@ export const hierarchy = defineValidator({
     await judgeParent(review, node, { from: forest.parentOf(name), to: parent });
   }),
 });
+
+/** Without its hierarchy a full namespace is a root, and under none of its ancestors' quotas. */
+async function judgeDeletion(review: Review<Hierarchy>): Promise<void> {
+  const { namespace: name = '', reader, deny } = review;
+  const node = await reader.readNode(name);
+  if (!node || isTerminating(node.namespace) || ownerOf(node.namespace)) return;
+  await reader.readChain(name);
+  const { forest } = reader;
+  const missing = await findMissingAuthority(review, forest, { from: forest.parentOf(name) });
+  if (missing) deny('', `this would make ${name} a root, and ${missing}`, { code: 401 });
+}
 
 async function judgeParent(
   review: Review<Hierarchy>,

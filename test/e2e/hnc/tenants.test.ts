@@ -1,9 +1,14 @@
 import { describe, expect, test } from 'vitest';
-import { HNCConfiguration, SubnamespaceAnchor } from '../../../functions/hnc/api/kinds.ts';
+import {
+  HierarchicalResourceQuota,
+  HNCConfiguration,
+  SubnamespaceAnchor,
+} from '../../../functions/hnc/api/kinds.ts';
 import { hncParams } from '../../../functions/hnc/api/params.ts';
 import { aggregatedRoles } from '../../../functions/hnc/api/roles.ts';
 import { Event } from '../../../functions/hnc/reconcile/events.ts';
 import { applyPrerequisites } from '../../../infra/operate/apply.ts';
+import { unheededObjects } from '../../../infra/operate/unheeded-objects.ts';
 import {
   ConfigMap,
   defineResource,
@@ -58,6 +63,23 @@ describeWith(['kubernetes', 'controllers'], 'HNC, as tenants meet it', () => {
     expect(await edit(leftover, leftover)).toEqual(denied(422, 'is listed twice'));
     expect(await edit(leftover, { resource: 'pods' })).toEqual(denied(422, 'resources[3]: "pods"'));
     expect(await edit()).toEqual(ALLOWED);
+  });
+
+  test('without the param, a hierarchical quota draws a warning and a finding', async () => {
+    const { a } = await plant('a');
+    const findings = () => unheededObjects(hnc.stack.release().prerequisites, hnc.admin);
+    expect(await findings()).toEqual([]);
+    const spec = { hard: { services: 1 } };
+    const input = objectOf(HierarchicalResourceQuota, { namespace: a, name: 'team' }, { spec });
+    const remedy =
+      'set the param quotas to true in gatehouse.yaml, or delete the HierarchicalResourceQuota';
+    expect(await hnc.cluster.kubectl(['create', '-f', '-'], { input })).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining(`team limits nothing; ${remedy}`),
+    });
+    expect(await findings()).toEqual([
+      { problem: `nothing acts on the stored HierarchicalResourceQuota ${a}/team`, remedy },
+    ]);
   });
 
   test('copies lack the unpropagated keys, also those that were made before', async () => {

@@ -13,7 +13,11 @@ import { growTo } from '../../harness/hnc-scale.ts';
 import { describeWith } from '../../harness/parts.ts';
 
 describeWith(['kubernetes'], 'a woken pass of hnc-reconcile', () => {
-  const job = useHncJob({ resources: [{ resource: 'configmaps' }], managedLabels: ['team'] });
+  const job = useHncJob({
+    resources: [{ resource: 'configmaps' }],
+    managedLabels: ['team'],
+    quotas: true,
+  });
   const { pass } = job;
 
   async function create(resource, metadata, rest) {

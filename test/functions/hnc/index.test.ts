@@ -10,7 +10,7 @@ import { configFile } from '../../harness/files.ts';
 
 const load = (hnc) => loadDeployment(configFile({ functions: { hnc } }));
 
-test('one empty entry gives seven functions and three CRDs, and no access to Secrets', () => {
+test('one empty entry gives eight functions and four CRDs, and no access to Secrets or quotas', () => {
   const deployment = load({});
   expect(deployment.functions.map(({ name }) => name.replace('hnc-', ''))).toEqual([
     'hierarchy',
@@ -18,14 +18,15 @@ test('one empty entry gives seven functions and three CRDs, and no access to Sec
     'namespaces',
     'config',
     'objects',
+    'quotas',
     'labels',
     'reconcile',
   ]);
   expect(deployment.functions.at(-1).bound.everyMinutes).toBe(1);
   expect(deployment.warnings).toEqual([]);
   const objects = prerequisitesOf(deployment, deployment.clusters[0]);
-  expect(objects.filter(({ kind }) => kind === 'CustomResourceDefinition')).toHaveLength(3);
-  expect(JSON.stringify(objects.map(({ rules }) => rules))).not.toMatch(/secrets|\*/);
+  expect(objects.filter(({ kind }) => kind === 'CustomResourceDefinition')).toHaveLength(4);
+  expect(JSON.stringify(objects.map(({ rules }) => rules))).not.toMatch(/secrets|quotas|\*/);
 });
 
 test('the example config loads', () => {
