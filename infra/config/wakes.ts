@@ -6,11 +6,13 @@ import { wakeNameOf } from '../../shared/wake/names.ts';
 import { type Deployment, modeIn, type PlannedFunction, type PlannedJob } from './deployment.ts';
 import type { Mistake } from './mistakes.ts';
 
+const WRITES = ['CREATE', 'UPDATE', 'DELETE'] as const;
+
 /** Each entry of a job's `wakeOn` as a validator that judges nothing, so that both filter alike. */
 export function declaredWakesOf({ bound, config }: PlannedJob): BoundPolicy[] {
   const settings = { exemptNamespaces: bound.exemptNamespaces, sendSecrets: config.sendSecrets };
   const rules = config.wake === false ? [] : (bound.declaration.wakeOn ?? []);
-  return rules.map(({ operations = ['CREATE', 'UPDATE', 'DELETE'], ...rule }) =>
+  return rules.map(({ operations = WRITES, ...rule }) =>
     bindPolicy(defineValidator({ ...rule, operations, validate() {} }), settings),
   );
 }
@@ -54,14 +56,18 @@ export function mistakesOfWakes(functions: readonly PlannedFunction[]): Mistake[
     const wakes = declaredWakesOf(job);
     const name = wakeNameOf(job.name);
     const namesake = isWoken(job) && functions.find((other) => other.name === name);
-    const connects = wakes
-      .flatMap(({ targets }) => targets)
-      .some(({ operations }) => operations.includes('CONNECT'));
+    const lists = wakes.flatMap(({ targets }) => targets).map(({ operations }) => operations);
+    const connects = lists.flat().includes('CONNECT');
+    const isMistyped = lists.some(
+      (list) => list.length === 0 || list.some((one) => ![...WRITES, 'CONNECT'].includes(one)),
+    );
     const messages = [
       namesake &&
         `gives its wake webhook the name ${name}, which a function of ${namesake.entry} has; rename one, or set wake to false`,
       wakes.some(({ targets }) => targets.length === 0) &&
         'has an entry of `wakeOn` with no resource in `on`',
+      isMistyped &&
+        `has \`operations\` in \`wakeOn\` that are not one or more of ${WRITES.join(', ')}`,
       connects && 'has CONNECT in `wakeOn`, which stores nothing; remove that resource',
     ];
     return messages.flatMap((message) =>

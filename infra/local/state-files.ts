@@ -8,6 +8,7 @@ import type { LocalStack } from './local-stack.ts';
 
 /** Scripts wait for this file, so it is written last, and whole. */
 export const WEBHOOKS_FILE = 'webhooks.yaml';
+export const PREREQUISITES_FILE = 'prerequisites.yaml';
 
 export function clearReadyFile(stateDir: string): void {
   rmSync(join(stateDir, WEBHOOKS_FILE), { force: true });
@@ -23,7 +24,7 @@ export function writeStateFiles(
   const write = (dir: string, { prerequisites, configurations }: ClusterRelease) => {
     // kubectl fails on a file with no objects, so there is always the namespace.
     const objects = prerequisites.length > 0 ? prerequisites : [namespaceOf(deployment.name)];
-    writeFileSync(join(dir, 'prerequisites.yaml'), toYaml(objects));
+    writeFileSync(join(dir, PREREQUISITES_FILE), toYaml(objects));
     const partial = join(dir, `${WEBHOOKS_FILE}.new`);
     writeFileSync(partial, toYaml(configurations), { mode: 0o600 });
     renameSync(partial, join(dir, WEBHOOKS_FILE));

@@ -85,8 +85,9 @@ export function wokenJobHandler(
     const releasing =
       others.length > 0 && tryQueue(UNKNOWN_CLUSTER, (open) => open.release(others, QUEUE_LIMIT));
     if (cluster !== undefined && isOn(cluster)) await serve(cluster, messages);
-    await releasing;
-    return { batchItemFailures: others.map(({ messageId }) => ({ itemIdentifier: messageId })) };
+    // Kept without being released, they would hold up their clusters until they are visible again.
+    const kept = (await releasing) ? others : [];
+    return { batchItemFailures: kept.map(({ messageId }) => ({ itemIdentifier: messageId })) };
   }
 
   return (event: JobEvent | QueueEvent) =>

@@ -80,7 +80,11 @@ describeWith(['kubernetes'], 'one entry of juju-labels, and models added after `
   test('a Namespace that a charm creates names the charm, and does not become a model', async () => {
     const own = { 'kubernetes.io/metadata.name': 'made' };
     expect(await labelsOn('create namespace made', 'shop')).toEqual({ ...own, ...CREATED });
-    expect(await labelsOn('label namespace plain seen=yes', 'shop')).not.toMatchObject(CREATED);
+    await labelsOn('label namespace plain seen=yes', 'shop');
+    expect(Object.keys(await labelsOn('get namespace plain'))).toEqual([
+      Object.keys(own)[0],
+      'seen',
+    ]);
   });
 
   test("what is no model's own stays unlabelled, and in the cluster if it can", async () => {

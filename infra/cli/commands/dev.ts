@@ -3,10 +3,15 @@ import { join, resolve } from 'node:path';
 import { describeError } from '../../../shared/errors/describe.ts';
 import { wokenJobsOf } from '../../config/wakes.ts';
 import { LOOPBACK } from '../../gateway/loopback.ts';
-import { type AccountFor, accountsThrough, ownAccountsIfInstalled } from '../../local/accounts.ts';
+import { type AccountFor, accountsThrough } from '../../local/accounts.ts';
 import { startLocalStack } from '../../local/local-stack.ts';
 import { lockFolder } from '../../local/lock.ts';
-import { clearReadyFile, WEBHOOKS_FILE, writeStateFiles } from '../../local/state-files.ts';
+import {
+  clearReadyFile,
+  PREREQUISITES_FILE,
+  WEBHOOKS_FILE,
+  writeStateFiles,
+} from '../../local/state-files.ts';
 import { watchSources } from '../../local/watch.ts';
 import { webhooksIn } from '../../manifests/webhook-configuration.ts';
 import {
@@ -75,10 +80,7 @@ async function serve(options: Options): Promise<void> {
   // A woken job is known by its own account. As anyone else, it would be woken by its own writes.
   const accountFor: AccountFor = (place) => {
     const isWoken = wokenJobsOf(deployment).some(({ name }) => name === place.function);
-    const prefersOwn = isWoken && kubeconfig && !options.ownAccounts;
-    return (prefersOwn ? ownAccountsIfInstalled(kubeconfig) : accountsThrough(kubeconfig, options))(
-      place,
-    );
+    return accountsThrough(kubeconfig, { ownAccounts: isWoken || options.ownAccounts })(place);
   };
   const stack = await startLocalStack(deployment, {
     stateDir,
@@ -109,6 +111,12 @@ async function serve(options: Options): Promise<void> {
     }
   }
 
+  function applyCommand(): string {
+    const accounts = wokenJobsOf(deployment).length > 0 ? [PREREQUISITES_FILE] : [];
+    const flags = [...accounts, WEBHOOKS_FILE].map((file) => `-f ${join(options.state, file)}`);
+    return `kubectl apply ${flags.join(' ')}`;
+  }
+
   const files = () => [
     resolve(options.config),
     ...deployment.functions.flatMap(({ sources }) => sources),
@@ -119,10 +127,7 @@ async function serve(options: Options): Promise<void> {
     tell(
       `serving ${deployment.functions.map(({ name }) => name).join(', ')} on https://${stack.host}`,
     );
-    if (!installation)
-      tell(
-        `to point a cluster on this machine at it: kubectl apply -f ${join(options.state, WEBHOOKS_FILE)}`,
-      );
+    if (!installation) tell(`to point a cluster on this machine at it: ${applyCommand()}`);
     await stopped;
   } finally {
     await stopWatching();

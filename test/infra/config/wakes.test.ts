@@ -75,6 +75,8 @@ test.each([
 test.each([
   ['[{ on: [] }]', {}, {}, 'functions.job: has an entry of `wakeOn` with no resource in `on`'],
   ['[{ on: [k.PodExec] }]', {}, {}, 'functions.job: has CONNECT in `wakeOn`'],
+  ['[{ on: [k.Role], operations: [] }]', {}, {}, 'not one or more of CREATE, UPDATE, DELETE'],
+  ["[{ on: [k.Role], operations: ['*'] }]", {}, {}, 'not one or more of CREATE, UPDATE, DELETE'],
   ['undefined', { sendSecrets: true }, {}, 'sendSecrets: does not apply to a job'],
   ['[]', {}, { 'pod-security': { wake: false } }, 'wake: does not apply to a webhook'],
   [

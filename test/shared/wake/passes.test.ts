@@ -27,6 +27,7 @@ function start({ passMs = 50, instances = 1, verbs = ['get'] } = {}) {
       fifo.send(message.cluster, `${message.cluster}:${sameAs}`, JSON.stringify(message));
     },
     async release(records) {
+      if (world.isQueueDown) throw new Error('no route');
       for (const { receiptHandle } of records) fifo.release(receiptHandle);
     },
   };
@@ -202,6 +203,21 @@ test('a job that cannot put a notice back makes the pass at once', async () => {
   world.isQueueDown = true;
   await pass(1);
   expect(world.answerTo('one').names).toEqual(['one']);
+});
+
+test("a message that cannot be released does not hold up its cluster's next", async () => {
+  const world = start();
+  const wake = (cluster, id) =>
+    world.fifo.send(cluster, id, JSON.stringify({ cluster, notices: [{ at: Date.now() }] }));
+  world.isQueueDown = true;
+  world.fifo.deliverTo(undefined);
+  wake('c0', '1');
+  wake('c1', '2');
+  world.fifo.deliverTo({ visibilitySeconds, invoke: async (event) => world.handler(event) });
+  await pass(3);
+  wake('c1', '3');
+  await pass(3);
+  expect(world.passes.map(({ cluster }) => cluster)).toEqual(['c0', 'c1']);
 });
 
 test('after a write that the waker could not tell of, the next wakes whole passes', async () => {
