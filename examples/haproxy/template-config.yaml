@@ -190,9 +190,9 @@ spec:
       template: |-
         {%- for note in object.metadata.annotations -%}
           {%- assign key = note[0] -%}
-          {%- unless key | matches: "^haproxy(.org|.com|-haptic.org|-ingress.github.io)/" %}{% continue %}{% endunless -%}
+          {%- unless key | matches: "^(haproxy(.org|.com|-haptic.org|-ingress.github.io)|ingress.kubernetes.io)/" %}{% continue %}{% endunless -%}
           {%- capture text %}{{ object.kind }} {{ object.metadata.name }}: the annotation {{ key }} is not implemented{% endcapture -%}
-          {%- if key | matches: "(allow|deny|white|black)-?list|auth|client-ca|config-(snippet|backend)|rate-limit-r|limit-(rps|connections)|route-acl|jwt|api-key|hmac|waf" -%}
+          {%- if key | matches: "(allow|deny|white|black)-?list|auth|client-ca|config-(snippet|backend|frontend)|rate-limit-r|limit-(rps|connections)|route-acl|jwt|api-key|hmac|waf" -%}
             {%- reject object, text | append: ", so access would not be restricted; add it to the templates, or remove it" -%}
           {%- else -%}
             {%- warn object, key | append: ": is not implemented, and has no effect" -%}

@@ -1,4 +1,5 @@
 import { defineValidator, jsonEqual } from '../../shared/index.ts';
+import { isOffline } from '../../shared/simulator/absent-cluster.ts';
 import { listAccess, needs, params, resourceOf } from './api/params.ts';
 import { readSpec } from './api/spec-mistakes.ts';
 import { TemplateConfig } from './api/template-config.ts';
@@ -25,10 +26,12 @@ export default defineValidator({
     // Templates read Secrets, so a config that anybody else could create is never rendered.
     const own = `${context.params.namespace}/${context.params.name}`;
     if (`${namespace}/${name}` !== own) {
-      context.skip('it is not the config that the params name');
-      return warn(
+      warn(
         `the deployment ${place.deployment} neither checks nor publishes this config, but only ${own}; rename it, or set params.namespace and params.name`,
       );
+      // Offline there is no Secret to read, and a manifest may get its namespace later.
+      if (!isOffline(context.cluster))
+        return context.skip('it is not the config that the params name');
     }
     const { spec, mistakes } = readSpec(object.spec);
     for (const { field, message } of mistakes) deny(field, message);

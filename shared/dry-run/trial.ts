@@ -40,7 +40,7 @@ export async function renderWhole(
   stores: Stores,
   budget: Budget,
 ): Promise<Rendering> {
-  for (let round = 0; ; round++) {
+  for (let round = 0; ; ) {
     const { waiting, ...rendering } = await within(budget, () => program.render(stores));
     if (!waiting) return rendering;
     const message = rendering.failure ?? '';
@@ -48,6 +48,7 @@ export async function renderWhole(
       return { ...rendering, blamed: waiting.owners.map((about) => ({ about, message })) };
     }
     await waiting.load(budget.signal);
+    if (!waiting.isPartial) round++;
   }
 }
 

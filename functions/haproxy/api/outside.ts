@@ -39,8 +39,14 @@ const http = z.strictObject({
     .check(z.describe('Of one answer.')),
   bytesPerNamespace: z
     ._default(z.int().check(z.gt(0)), 131_072)
-    .check(z.describe('Of all that is fetched for the objects of one namespace.')),
-  timeoutSeconds: seconds.check(z.describe('For one fetch, with its redirects.')),
+    .check(
+      z.describe('Of all that is fetched for the objects of one namespace, counted at each use.'),
+    ),
+  timeoutSeconds: seconds.check(
+    z.describe(
+      'For one fetch, with its redirects. Keep it under half of the shortest deadline, or a silent URL holds up every review.',
+    ),
+  ),
 });
 
 const validator = z.strictObject({

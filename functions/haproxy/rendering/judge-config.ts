@@ -1,9 +1,9 @@
 import type { Web } from '../../../shared/dry-run/http/web.ts';
-import type { Budget } from '../../../shared/dry-run/model/program.ts';
+import type { Budget, Program } from '../../../shared/dry-run/model/program.ts';
 import type { Stores } from '../../../shared/dry-run/model/store.ts';
 import { Unreachable } from '../../../shared/dry-run/model/unreachable.ts';
-import { describeObjects, without } from '../../../shared/dry-run/rejected.ts';
-import { renderWhole, runTrial, type Trial } from '../../../shared/dry-run/trial.ts';
+import { describeObjects, findRejected, without } from '../../../shared/dry-run/rejected.ts';
+import { runTrial, type Trial } from '../../../shared/dry-run/trial.ts';
 import { readStores } from '../../../shared/dry-run/watch.ts';
 import { isUnavailable } from '../../../shared/errors/unavailable.ts';
 import type { ObjectOf, ValidateContext } from '../../../shared/index.ts';
@@ -44,6 +44,8 @@ export async function judgeConfig(spec: Spec, context: Context): Promise<void> {
       : onFixtures(spec, setting, context));
     if (trial.outage) throw new Unreachable(trial.outage);
     for (const problem of trial.problems()) deny('', problem);
+    if (trial.blamed.length > 0)
+      deny('', `this config would not serve ${describeObjects(trial.blamed)}; repair that first`);
     for (const warning of trial.warnings()) warn(warning);
     await runTests(spec, setting, context);
   } catch (error) {
@@ -69,18 +71,27 @@ async function onCluster(
   context: Context,
 ): Promise<Trial> {
   const trial = await runTrial(haproxy, stores, budget);
-  if (trial.blamed.length === 0 || !context.oldObject) return trial;
+  const suspects = [...new Set([...trial.blamed, ...trial.fetchedFor])];
+  if (trial.loads || suspects.length === 0 || !context.oldObject) return trial;
   const before = await loadHaproxy(context.oldObject.spec, budget, { ...context.params, web });
-  const { blamed = [] } = await renderWhole(before, stores, budget).catch((error: unknown) => {
-    // The new config may well be the one that does without that host.
-    if (error instanceof Unreachable) return { blamed: [] };
-    throw error;
-  });
-  const unserved = new Set(blamed.map(({ about }) => about));
-  const still = trial.blamed.filter((object) => unserved.has(object));
+  const unserved = new Set(await unservedBy(before, stores, budget));
+  const still = suspects.filter((object) => unserved.has(object));
   if (still.length === 0) return trial;
   context.warn(`${describeObjects(still)} cannot be served, as before; this check left that out`);
   return runTrial(haproxy, without(stores, still), budget);
+}
+
+async function unservedBy(program: Program, stores: Stores, budget: Budget) {
+  try {
+    const trial = await runTrial(program, stores, budget);
+    if (trial.loads) return [];
+    const rejected = await findRejected(program, stores, budget, { trial, suspectKinds: [] });
+    return [...trial.blamed, ...rejected];
+  } catch (error) {
+    // The new config may well be the one that does without that host.
+    if (error instanceof Unreachable) return [];
+    throw error;
+  }
 }
 
 function onFixtures(spec: Spec, setting: TestSetting, { params, warn }: Context): Promise<Trial> {

@@ -40,6 +40,8 @@ export interface Rendering {
   /** Set, with `failure`, while text is missing: call `load`, and render again. */
   readonly waiting?: {
     readonly owners: readonly KubernetesObject[];
+    /** Other fetches were put off, although they depend on none of these. */
+    readonly isPartial?: boolean;
     load(signal: AbortSignal): Promise<void>;
   };
 }

@@ -39,8 +39,9 @@ export class Downloads {
   readonly #wanted = new Map<string, HttpRequest>();
   readonly #waitingFor = new Set<KubernetesObject>();
   readonly #counted = new Map<string, Set<string>>();
-  readonly #charged = new Set<string>();
   readonly #bytesIn = new Map<string | undefined, number>();
+  #holdsBack = false;
+  #hasHeldBack = false;
 
   constructor(sources?: Sources) {
     this.#sources = sources;
@@ -51,11 +52,17 @@ export class Downloads {
     return this.#wanted.size + this.blamed.length > 0;
   }
 
+  /** A `fail` was passed over, and it may be what keeps a later URL from getting a credential. */
+  holdBackCredentials(): void {
+    this.#holdsBack = true;
+  }
+
   get waiting(): Rendering['waiting'] {
     const web = this.#sources?.web;
     if (!web || this.#wanted.size === 0) return undefined;
     return {
       owners: [...this.#waitingFor],
+      isPartial: this.#hasHeldBack,
       load: (signal) => web.load([...this.#wanted.values()], signal),
     };
   }
@@ -90,22 +97,24 @@ export class Downloads {
     const fault =
       refusalOf(url, web.origins) ?? faultOfHeaders(request.headers) ?? this.#count(key, owner);
     const answer = fault ? { fault } : web.answerTo(request);
-    if (answer) return owner ? this.#charge(answer, key, owner) : answer;
+    if (answer) return owner ? this.#charge(answer, owner) : answer;
+    if (this.#holdsBack && Object.keys(request.headers).length > 0) {
+      this.#hasHeldBack = true;
+      return undefined;
+    }
     this.#wanted.set(key, request);
     if (owner) this.#waitingFor.add(owner);
     return undefined;
   }
 
-  /** Once for each object, since each has the text rendered anew. */
-  #charge(answer: Answer, key: string, owner: KubernetesObject): Answer {
-    const use = `${key} ${describeObject(owner)}`;
-    if (!('text' in answer) || this.#charged.has(use)) return answer;
+  /** At each use, since each has the text rendered anew. */
+  #charge(answer: Answer, owner: KubernetesObject): Answer {
+    if (!('text' in answer)) return answer;
     const { namespace } = owner.metadata;
     const most = this.#sources?.bytesPerNamespace ?? Infinity;
     const bytes = (this.#bytesIn.get(namespace) ?? 0) + Buffer.byteLength(answer.text);
     if (bytes > most) return { fault: `${neighboursOf(owner)} may fetch only ${most} bytes` };
     this.#bytesIn.set(namespace, bytes);
-    this.#charged.add(use);
     return answer;
   }
 

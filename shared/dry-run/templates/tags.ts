@@ -33,7 +33,8 @@ export class FailTag extends Tag {
 
   *render(context: Context): Steps {
     // Going on finds the other URLs, so that all are fetched side by side.
-    if (sessionOf(context).downloads.isIncomplete) return;
+    const { downloads } = sessionOf(context);
+    if (downloads.isIncomplete) return downloads.holdBackCredentials();
     throw new TemplateRefusal((yield* textOf(this.#text, context)) || 'a template called fail');
   }
 

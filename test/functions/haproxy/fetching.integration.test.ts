@@ -107,6 +107,39 @@ describeWith(['haproxy'], 'templates that fetch', () => {
     expect((await guard(grown).create(listing('b', '/good'))).verdict).toBe('allow');
   });
 
+  test('a text counts at each use, and text that turns bad blocks no edit of the config', async () => {
+    site.routes['/long'] = '#'.repeat(100_000);
+    const twice = withFile(`{% for one in resources.ingresses %}{% for n in (1..2) %}
+      {{ "SITE/long" | http_fetch: for: one }}{% endfor %}{% endfor %}`);
+    expect((await policyOf(haproxyResources, [twice]).create(ingress('a'))).messages).toEqual([
+      expect.stringContaining('may fetch only 131072 bytes'),
+    ]);
+    const policy = policyOf(haproxyConfig, [listing('a', '/bad', 'tenant'), ingress('b')]);
+    expect(await policy.update(fetchingConfig(), withFile(''))).toMatchObject({
+      verdict: 'allow',
+      warnings: [expect.stringContaining('Ingress tenant/a cannot be served, as before')],
+    });
+  });
+
+  test('a URL that `fail` refuses gets no credential, also while other texts are awaited', async () => {
+    const config = withFile(`{% for one in resources.ingresses %}
+      {%- assign url = one.metadata.annotations.url -%}
+      {%- unless url contains "/good" %}{% fail "not that one" %}{% endunless -%}
+      {%- assign text = url | http_fetch: for: one, bearer: "token" -%}
+      {%- if text == "" %}{% fail "it is empty" %}{% endif %}{% endfor %}`);
+    function pointing(name, path) {
+      const one = ingress(name);
+      return { ...one, metadata: { ...one.metadata, annotations: { url: site.origin + path } } };
+    }
+    const stored = ['a', 'b', 'c', 'd'].map((name) => pointing(name, `/good?${name}`));
+    const policy = policyOf(haproxyResources, [config, ...stored]);
+    expect((await policy.create(pointing('y', '/good?y'))).verdict).toBe('allow');
+    expect((await policy.create(pointing('z', '/bad'))).messages).toEqual([
+      'phase render: not that one',
+    ]);
+    expect(site.seen.map(({ url }) => url)).not.toContain('/bad');
+  });
+
   test("the config's own host, when down, is a 503 for every change", async () => {
     const config = withFile('{{ "SITE/down" | http_fetch }}');
     expect(await policyOf(haproxyResources, [config]).create(ingress('a'))).toMatchObject({

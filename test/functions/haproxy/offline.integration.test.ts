@@ -44,6 +44,13 @@ describeWith(['haproxy'], 'check on a config, without a cluster', () => {
     expect(said).toContain('routing.assertions[0].type: must be one of haproxy_valid, contains');
   });
 
+  test('refuses a misspelt key, and judges a config that the params do not name', async () => {
+    const misspelt = (spec) => Object.assign(spec, { validationTest: {} });
+    expect(await check(misspelt)).toEqual(saying(1, 'spec.validationTest: is not a known field'));
+    const params = { namespace: 'elsewhere' };
+    expect(await check(bogus, { params })).toEqual(saying(1, "unknown proxy mode 'bogus'"));
+  });
+
   test('exits 2 when haproxy cannot be run', async () => {
     const env = { GATEHOUSE_LAYER_DIR: folderWith() };
     expect(await check(undefined, { env })).toEqual(saying(2, 'haproxy cannot be run'));
