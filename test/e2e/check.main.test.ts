@@ -124,7 +124,7 @@ describeWith(['kubernetes'], '`check` beside a real API server', () => {
     const onlyWarns = ({ verdict, violations }) => verdict === 'warn' && violations.length === 0;
     const asLogged = results.map((one) => (onlyWarns(one) ? { ...one, verdict: 'pass' } : one));
     await expect.poll(() => byCall(reviews())).toEqual(byCall(asLogged));
-    const warned = results.filter((one) => onlyWarns(one) && !denied.has(one.name));
+    const warned = results.filter(onlyWarns);
     expect(warned.length).toBeGreaterThan(0);
     for (const { warnings, kind, namespace, name } of warned) {
       expect(applied.stderr).toContain(`${warnings[0]} (${kind} ${namespace}/${name})`);

@@ -52,11 +52,12 @@ export function debugging(stored, container = {}) {
   return [stored, object, { subResource: 'ephemeralcontainers' }];
 }
 
-/** The arguments of `update` for a controller that takes its finalizer off the object. */
+/** The stored object and its update, which also sets an annotation so that a policy is asked. */
 export function finalizerRemoval(object) {
   const metadata = { ...object.metadata, deletionTimestamp: '2030-01-01T00:00:00Z' };
+  const annotations = { ...metadata.annotations, 'example.com/released': 'true' };
   return [
-    { ...object, metadata: { ...metadata, finalizers: ['batch.kubernetes.io/job-tracking'] } },
-    { ...object, metadata },
+    { ...object, metadata: { ...metadata, finalizers: ['example.com/hold'] } },
+    { ...object, metadata: { ...metadata, annotations, finalizers: [] } },
   ];
 }

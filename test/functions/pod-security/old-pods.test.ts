@@ -31,6 +31,6 @@ test('an old Pod can still lose its finalizer, and an old workload change its im
   const running = (image) =>
     workload('Deployment', { containers: [{ name: 'app', image, securityContext }] });
   const old = podWith({ securityContext }, { hostPID: true });
-  expect((await policy.update(...finalizerRemoval(old))).verdict).toBe('skip');
+  expect((await policy.update(...finalizerRemoval(old))).verdict).toBe('warn');
   expect((await policy.update(running('app:1'), running('app:2'))).verdict).toBe('warn');
 });
