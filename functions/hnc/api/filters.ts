@@ -2,7 +2,11 @@
 // API server every write that HNC has nothing to say about, so that no outage can stop it.
 import type { MatchCondition } from 'kubernetes-types/admissionregistration/v1.js';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
-import { CONTROLLER_MANAGER_USER, CONTROLLER_USER_PREFIX } from '../../../shared/policy/unsent.ts';
+import {
+  API_SERVER_USER,
+  CONTROLLER_MANAGER_USER,
+  CONTROLLER_USER_PREFIX,
+} from '../../../shared/policy/unsent.ts';
 import {
   COUNTER_NAME,
   DEPLOYMENT_LABEL,
@@ -13,7 +17,9 @@ import {
   type MetadataField,
   PER_NAMESPACE_MAPS,
 } from './keys.ts';
+import { fullName } from './kinds.ts';
 import type { Params } from './params.ts';
+import { kindsOf } from './propagated-kinds.ts';
 
 type Side = 'object' | 'oldObject';
 
@@ -104,6 +110,20 @@ export const isCounter: MatchCondition = {
   name: `${GROUP}/concerned`,
   expression: `${NAME} == '${COUNTER_NAME}'`,
 };
+
+/**
+ * The API server charges a counter under its own name, also for a copy that it then refuses. If that
+ * woke the job, the job would try the copy again, without end.
+ */
+export function notChargedForCopies(params: Params): MatchCondition {
+  const copied = kindsOf(params).flatMap((kind) => [kind.plural, `count/${fullName(kind)}`]);
+  const usedIn = (side: Side) =>
+    `(has(${side}.status) && has(${side}.status.used) ? ${side}.status.used : {})`;
+  const [now, before] = [usedIn('object'), usedIn('oldObject')];
+  const otherChanges = `${now}.exists(k, !(k in ${JSON.stringify(copied)}) && !(k in ${before} && ${before}[k] == ${now}[k]))`;
+  const expression = `${USER} != '${API_SERVER_USER}' || (request.operation == 'UPDATE' && ${otherChanges})`;
+  return { name: `${GROUP}/not-for-copies`, expression };
+}
 
 /** Kubernetes' controllers release use and delete namespaces, and neither may wait for a call. */
 export const concernsQuota: MatchCondition = {

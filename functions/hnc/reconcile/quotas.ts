@@ -62,7 +62,9 @@ async function writeCounter(
   { forest, quotas, stored }: { forest: Forest; quotas: Quotas; stored?: Counter },
 ): Promise<unknown> {
   // A halted namespace keeps its copies, and with them its tenants, so it keeps its limits too.
-  if (stored && forest.haltedAt(name)) return;
+  // So does one below a namespace that is being deleted, which looks like a root until it has gone.
+  const isCutOff = forest.lineageOf(name).some(({ namespace }) => isTerminating(namespace));
+  if (stored && (isCutOff || forest.haltedAt(name))) return;
   const holders = [...forest.ancestorsOf(name), name].filter((one) => quotas.has(one));
   const above = holders.flatMap((holder) => quotas.get(holder) ?? []);
   const limits = tightestOf(pass, above);

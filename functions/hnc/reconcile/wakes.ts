@@ -3,6 +3,7 @@ import {
   changesMetadata,
   isCounter,
   mayPropagate,
+  notChargedForCopies,
   notDeletedBefore,
   outsideExcluded,
 } from '../api/filters.ts';
@@ -29,7 +30,7 @@ export function wakeRules(params: Params): WakeRule[] {
     on: [ResourceQuota, CounterStatus],
     // It is the API server that records a rise in use.
     includeApiServer: true,
-    matchConditions: [isCounter, notDeletedBefore],
+    matchConditions: [isCounter, notDeletedBefore, notChargedForCopies(params)],
   };
   return [
     {

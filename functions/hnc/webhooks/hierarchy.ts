@@ -41,6 +41,7 @@ export const hierarchy = defineValidator({
       const message = `the ancestor ${halted} is halted: ${describeHalt(forest, halted)}; repair that first`;
       return deny('', message);
     }
+    if (review.params.quotas) await judgeOwners(review);
     await judgeParent(review, node, { from: forest.parentOf(name), to: parent });
   }),
 });
@@ -54,6 +55,18 @@ async function judgeDeletion(review: Review<Hierarchy>): Promise<void> {
   const { forest } = reader;
   const missing = await findMissingAuthority(review, forest, { from: forest.parentOf(name) });
   if (missing) deny('', `this would make ${name} a root, and ${missing}`, { code: 401 });
+}
+
+/** The garbage collector deletes a hierarchy with its owner, and is not asked by whose authority. */
+async function judgeOwners(review: Review<Hierarchy>): Promise<void> {
+  const { object, oldObject, namespace: name = '', reader, deny } = review;
+  const known = new Set(oldObject?.metadata.ownerReferences?.map(({ uid }) => uid));
+  const added = object.metadata.ownerReferences?.find(({ uid }) => !known.has(uid));
+  const from = reader.forest.parentOf(name);
+  const missing = added && from && (await findMissingAuthority(review, reader.forest, { from }));
+  if (!missing) return;
+  const message = `has ${JSON.stringify(added.name)}, whose deletion would make ${name} a root, and ${missing}`;
+  deny('metadata.ownerReferences', message, { code: 401 });
 }
 
 async function judgeParent(

@@ -50,7 +50,9 @@ async function judgePlacement(review: NamespaceReview): Promise<void> {
   if (sameManager && ownerOf(object) === (oldObject && ownerOf(oldObject))) return;
 
   const stored = oldObject && (await reader.readNode(name));
-  const moved = { name, namespace: object, hierarchy: stored?.hierarchy };
+  // One that is being deleted will not hold the namespace in its place.
+  const isGoing = stored?.hierarchy && isTerminating(stored.hierarchy);
+  const moved = { name, namespace: object, hierarchy: isGoing ? undefined : stored?.hierarchy };
   const from = reader.forest.parentOf(name);
   const to = reader.forest.with(moved).parentOf(name);
   if (manager && from) {

@@ -40,8 +40,8 @@ export const quotas = defineValidator({
   matchConditions: [concernsQuota],
   // Every Pod under a quota depends on this call. Without it each namespace still has its counter.
   failurePolicy: 'Ignore',
-  // The API server gives its quota check ten seconds in all.
-  timeoutSeconds: 5,
+  // The API server has five workers for all quota checks, and gives each check ten seconds.
+  timeoutSeconds: 3,
   deadlineShare: 0.7,
   prerequisites: crdsFor,
   access: ({ quotas }) => (quotas ? ACCESS : []),

@@ -10,6 +10,7 @@ import { Event } from '../../../functions/hnc/reconcile/events.ts';
 import { callApi, pathOf } from '../../../shared/cluster/api.ts';
 import {
   ClusterRoleBinding,
+  ConfigMap,
   Namespace,
   Pod,
   ResourceQuota,
@@ -134,6 +135,12 @@ describeWith(['kubernetes', 'controllers'], 'hierarchical quotas', () => {
       .poll(() => hnc.admin.list(Event, { namespace: b }), SOON)
       .toMatchObject([{ message: expect.stringContaining(`exceeded hierarchical quota ${a}/q`) }]);
     expect(await hnc.reconcile(() => {})).toMatchObject({ error: undefined });
+    // The charge for a copy must not start the pass that would try it again.
+    const wakes = hnc.stack.logs
+      .map((line) => JSON.parse(line))
+      .filter(({ event, namespace }) => event === 'wake' && [a, b].includes(namespace));
+    expect(wakes.map(({ kind }) => kind)).toContain('Role');
+    expect(wakes.map(({ user }) => user)).not.toContain('system:apiserver');
     await hnc.admin.delete(Role, { namespace: a, name: 'r' });
   });
 
@@ -166,6 +173,23 @@ describeWith(['kubernetes', 'controllers'], 'hierarchical quotas', () => {
     const leaving = tenant.delete(HierarchyConfiguration, { namespace: b, name: 'hierarchy' });
     expect(await verdictOf(leaving)).toEqual(denied(401, `a root, and tenant is not an admin of`));
 
+    const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'bait', uid: 'a' }];
+    const hierarchyIn = (namespace) => ({ namespace, name: 'hierarchy' });
+    const owned = tenant.patch(HierarchyConfiguration, hierarchyIn(b), {
+      metadata: { ownerReferences },
+    });
+    expect(await verdictOf(owned)).toEqual(denied(401, 'whose deletion would make'));
+
+    const anchor = objectOf(SubnamespaceAnchor, { namespace: b, name: 'runaway' });
+    await hnc.admin.create(SubnamespaceAnchor, anchor);
+    await untilCounted({ services: '1' }, 'runaway');
+    const held = { metadata: { finalizers: ['example.com/hold'] } };
+    await tenant.patch(HierarchyConfiguration, hierarchyIn('runaway'), held);
+    await tenant.delete(HierarchyConfiguration, hierarchyIn('runaway'));
+    const annotations = { 'hnc.x-k8s.io/subnamespace-of': null };
+    const freed = tenant.patch(Namespace, { name: 'runaway' }, { metadata: { annotations } });
+    expect(await verdictOf(freed)).toEqual(denied(401, 'tenant is not an admin of'));
+
     // Someone who may do it in every namespace is let through, and the job undoes it.
     await hnc.admin.create(
       ClusterRoleBinding,
@@ -180,9 +204,15 @@ describeWith(['kubernetes', 'controllers'], 'hierarchical quotas', () => {
     await limit(a, { services: 1 });
     await untilCounted({ services: '1' }, a, b, c);
     await serve(a);
+    const held = { namespace: b, name: 'held' };
+    await hnc.admin.create(ConfigMap, { metadata: { ...held, finalizers: ['example.com/hold'] } });
     await hnc.admin.delete(Namespace, { name: b });
-    const hierarchy = () =>
-      hnc.admin.get(HierarchyConfiguration, { namespace: c, name: 'hierarchy' });
+    const hierarchy = (namespace = c) =>
+      hnc.admin.get(HierarchyConfiguration, { namespace, name: 'hierarchy' });
+    await expect.poll(() => hierarchy(b), SOON).toBeUndefined();
+    await hnc.reconcile(() => {});
+    expect(await counterIn(c)).toBeDefined();
+    await hnc.admin.patch(ConfigMap, held, { metadata: { finalizers: null } });
     await expect
       .poll(async () => (await hierarchy()).status?.conditions?.[0].reason, SOON)
       .toBe('ParentMissing');
