@@ -1,4 +1,5 @@
 import type { KubernetesObject } from '../../shared/index.ts';
+import { shortened } from '../../shared/policy/bounds.ts';
 import type { Log } from '../../shared/policy/context.ts';
 import type { Result } from '../../shared/simulator/result.ts';
 
@@ -8,7 +9,6 @@ export interface FindingLimits {
 }
 
 const MAX_LISTED = 20;
-const MAX_TEXT_LENGTH = 500;
 
 /** Logs a bounded number of findings, each of a bounded size, and counts what it leaves out. */
 export class Findings {
@@ -39,9 +39,9 @@ export class Findings {
       verdict,
       violations: violations
         .slice(0, MAX_LISTED)
-        .map(({ field, message }) => ({ field: shortened(field), message: shortened(message) })),
+        .map(({ field, message }) => ({ field, message: shortened(message) })),
       violationsNotLogged: countPastLimit(violations),
-      warnings: warnings?.slice(0, MAX_LISTED).map(shortened),
+      warnings: warnings?.slice(0, MAX_LISTED),
       warningsNotLogged: countPastLimit(warnings),
       reason: reason && shortened(reason),
     });
@@ -55,10 +55,6 @@ export class Findings {
     this.#logged++;
     return true;
   }
-}
-
-function shortened(text: string): string {
-  return text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
 }
 
 function countPastLimit({ length }: readonly unknown[] = []): number | undefined {

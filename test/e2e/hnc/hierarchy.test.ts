@@ -110,6 +110,7 @@ describeWith(['kubernetes'], 'the HierarchyConfiguration validator', () => {
       expect(status.details.causes).toMatchObject([
         { field: 'spec.labels[tier]' },
         { field: 'spec.annotations' },
+        { field: 'hnc-hierarchy', message: 'refused this request' },
       ]);
     });
 

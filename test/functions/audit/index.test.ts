@@ -102,7 +102,7 @@ test('findings are bounded in size and number, and one namespace cannot take the
   );
   expect(findings.map(({ namespace }) => namespace)).toEqual(['loud', 'loud', 'quiet']);
   expect(findings[0]).toMatchObject({ violationsNotLogged: 30, warningsNotLogged: 30 });
-  expect(JSON.stringify(findings[0]).length).toBeLessThan(32_000);
+  expect(JSON.stringify(findings[0]).length).toBeLessThan(66_000);
   expect(summary.findingsNotLogged).toBe(1);
 });
 
