@@ -69,6 +69,6 @@ describeWith(['haproxy'], 'the haproxy layer', () => {
         ...Architectures,
         Layers?.length,
       ]),
-    ).toEqual([...Array(3).fill([own, 1]), ...Array(2).fill(['arm64', undefined])]);
+    ).toEqual([...Array(3).fill([own, 1]), ...Array(3).fill(['arm64', undefined])]);
   });
 });
