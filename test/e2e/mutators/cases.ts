@@ -289,7 +289,7 @@ export function cases(rig) {
           contextsOf(spec),
           image,
           spec.initContainers,
-          warnings,
+          warnings.map((warning) => warning.replace(`(${object.kind} `, '(')),
         ];
       };
       const custom = await outcome(rollout('web', app()));
