@@ -3,13 +3,11 @@
 import type { KubernetesObject } from '../../shared/index.ts';
 import { ownValue } from '../../shared/index.ts';
 import { markKeptLabels, restoreLabels } from '../../shared/pods/kept-labels.ts';
+import { hasController } from '../../shared/pods/ownership.ts';
 import { statedPart } from '../../shared/pods/stated.ts';
 
 /** Later than this, a Pod is let go because somebody has changed its labels or deleted its owner. */
 const AT_ONCE_MS = 60_000;
-
-const hasController = ({ metadata }: KubernetesObject) =>
-  Boolean(metadata.ownerReferences?.some(({ controller }) => controller));
 
 /** Takes the defaults off a Pod that is being let go, for good, so that its controller adopts it again. */
 export function withdrawFromReleased(

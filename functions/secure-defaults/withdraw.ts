@@ -11,6 +11,7 @@ import {
   podIn,
   podOf,
 } from '../../shared/index.ts';
+import { hasController } from '../../shared/pods/ownership.ts';
 import { isNoCopier, statedPart } from '../../shared/pods/stated.ts';
 import {
   appliesTo,
@@ -88,8 +89,8 @@ export function mayHaveDefaultedNonRoot(object: KubernetesObject): boolean {
   return isFromTemplate(object) || (stated !== undefined && !read(stated.spec, NON_ROOT));
 }
 
-function isFromTemplate({ kind, metadata }: KubernetesObject): boolean {
-  return kind === 'Pod' && Boolean(metadata.ownerReferences?.some(({ controller }) => controller));
+function isFromTemplate(object: KubernetesObject): boolean {
+  return object.kind === 'Pod' && hasController(object);
 }
 
 /** With no record, as offline: every container bears the defaults, but for those that need root. */

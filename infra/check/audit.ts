@@ -1,10 +1,10 @@
-import { type LiveSimulator, readingCluster } from '../../shared/simulator/live.ts';
+import { readingCluster } from '../../shared/simulator/live.ts';
 import { type ScanOptions, scan } from '../../shared/simulator/scan.ts';
 import type { Simulator } from '../../shared/simulator/simulator.ts';
 import type { Kubeconfig } from '../operate/kubeconfig.ts';
 import type { Problem } from '../problems.ts';
 import type { ReportEntry } from '../report/format.ts';
-import { judge } from './judge.ts';
+import { entriesFor } from './judge.ts';
 
 export interface AuditOptions extends Pick<ScanOptions, 'namespace' | 'onPage'> {
   /** Of the config and, to list what would flip, of the one that would replace it. */
@@ -27,13 +27,7 @@ export async function* auditCluster(
   });
   for await (const { request, judgesAmong } of stored) {
     const judges = live.map((one) => ({ ...one, policies: judgesAmong(one.policies) }));
-    async function entriesFor([first, ...rest]: LiveSimulator[]): Promise<ReportEntry[]> {
-      if (first) return first.afterSharedReads(() => entriesFor(rest));
-      const entries: ReportEntry[] = [];
-      for await (const entry of judge(judges, request)) entries.push(entry);
-      return entries;
-    }
-    yield* await entriesFor(live);
+    yield* await entriesFor(request, judges, live);
   }
   yield* problems;
 }

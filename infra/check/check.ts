@@ -8,7 +8,7 @@ import type { Labels, Simulator } from '../../shared/simulator/simulator.ts';
 import type { ReportEntry } from '../report/format.ts';
 import { type AppliedInput, applyInput, isReadBy } from './applied-input.ts';
 import { type CreationOptions, creationRequests } from './creation.ts';
-import { judge } from './judge.ts';
+import { entriesFor } from './judge.ts';
 import { type Manifest, manifestsIn } from './manifests.ts';
 import type { Source } from './sources.ts';
 import { doubtsAboutType } from './unserved.ts';
@@ -56,7 +56,7 @@ export async function* checkSources(
       else {
         const request = await requestToCreate(entry.object);
         yield* doubtsAboutType(request, entry, options.simulators);
-        yield* await entriesFor(judges, request, entry);
+        yield* await judgeManifest(judges, request, entry);
       }
     }
   }
@@ -83,17 +83,12 @@ async function prepare(
   return { simulator, applied: await applyInput(simulator, cluster, readable) };
 }
 
-function entriesFor(judges: readonly Judge[], request: AdmissionRequest, manifest: Manifest) {
+function judgeManifest(judges: readonly Judge[], request: AdmissionRequest, manifest: Manifest) {
   const simulators = judges.map(({ simulator, applied }) =>
     applied ? { ...simulator, connect: applied.connectFor(request) } : simulator,
   );
-  async function after([first, ...rest]: readonly Judge[]): Promise<ReportEntry[]> {
-    if (first) return first.applied?.live.afterSharedReads(() => after(rest)) ?? after(rest);
-    const entries: ReportEntry[] = [];
-    for await (const entry of judge(simulators, request, manifest)) entries.push(entry);
-    return entries;
-  }
-  return after(judges);
+  const live = judges.flatMap(({ applied }) => applied?.live ?? []);
+  return entriesFor(request, simulators, live, manifest);
 }
 
 /** A Namespace in the input has the labels that it will have once it is applied. */

@@ -1,16 +1,30 @@
 import { type AdmissionRequest, nameOf, subjectOf } from '../../shared/review/request.ts';
 import { type Admitted, admit } from '../../shared/simulator/admit.ts';
+import type { LiveSimulator } from '../../shared/simulator/live.ts';
 import type { Result } from '../../shared/simulator/result.ts';
 import type { Simulator } from '../../shared/simulator/simulator.ts';
 import type { ReportEntry } from '../report/format.ts';
 import type { Manifest } from './manifests.ts';
 import { withUnseenPods } from './nested-pods.ts';
 
+/** The entries for one request, once the reads that policies share through `live` have ended. */
+export async function entriesFor(
+  request: AdmissionRequest,
+  simulators: readonly Simulator[],
+  [live, ...rest]: readonly LiveSimulator[],
+  manifest?: Manifest,
+): Promise<ReportEntry[]> {
+  if (live) return live.afterSharedReads(() => entriesFor(request, simulators, rest, manifest));
+  const entries: ReportEntry[] = [];
+  for await (const entry of judge(simulators, request, manifest)) entries.push(entry);
+  return entries;
+}
+
 /**
  * With one simulator, its verdicts. With two, those of the second that differ from the first's.
  * A policy that could not answer is also a problem, since its verdict is then unknown.
  */
-export async function* judge(
+async function* judge(
   simulators: readonly Simulator[],
   request: AdmissionRequest,
   manifest?: Manifest,

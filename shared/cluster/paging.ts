@@ -35,7 +35,7 @@ export interface ListOptions {
 
 type ReadPage = (details: Pick<ApiCall, 'query' | 'headers' | 'maxBytes'>) => Promise<string>;
 
-const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
+export const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
 
 /** Parsed, the densest JSON takes thirty times its length. A page of one object may be larger. */
 const MAX_PAGE_BYTES = 4_000_000;

@@ -35,11 +35,7 @@ export async function within<T>(budget: Budget, work: () => T): Promise<T> {
 }
 
 /** Renders, fetches what the templates asked for, and renders again. */
-export async function renderWhole(
-  program: Program,
-  stores: Stores,
-  budget: Budget,
-): Promise<Rendering> {
+async function renderWhole(program: Program, stores: Stores, budget: Budget): Promise<Rendering> {
   for (let round = 0; ; ) {
     const { waiting, ...rendering } = await within(budget, () => program.render(stores));
     if (!waiting) return rendering;

@@ -12,10 +12,12 @@ interface Subject {
  */
 export function isManagedWorkload({ object, oldObject }: Subject): boolean {
   // The stored object counts too, or the garbage collector could not orphan an old ReplicaSet.
-  const owned = [object, oldObject].some((each) =>
-    each?.metadata.ownerReferences?.some(({ controller }) => controller),
-  );
+  const owned = [object, oldObject].some((each) => each && hasController(each));
   return owned && object.kind !== 'Pod';
+}
+
+export function hasController({ metadata }: KubernetesObject): boolean {
+  return Boolean(metadata.ownerReferences?.some(({ controller }) => controller));
 }
 
 /** The kubelet's report of a static Pod. Changing it would not change what runs. */

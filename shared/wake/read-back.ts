@@ -1,5 +1,6 @@
 // Admission comes before storage. This finds out which admitted writes have been stored since.
 import { type ApiCall, absentIfNotFound, callApi, isPathSegment, pathOf } from '../cluster/api.ts';
+import { METADATA_LIST } from '../cluster/paging.ts';
 import { type Permission, permits } from '../cluster/permissions.ts';
 import { withinLimit } from '../cluster/time-limit.ts';
 import type { Transport } from '../cluster/transport.ts';
@@ -12,7 +13,6 @@ const READ_LIMIT_MS = 2000;
 export const BLIND_WAIT_MS = 3000;
 
 const METADATA = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
-const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
 
 export interface Reach {
   readonly transport: Transport;
