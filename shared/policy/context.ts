@@ -45,7 +45,11 @@ export interface MutateContext<T, Params> extends RunContext<Params> {
 /** What a validator is given. */
 export interface ValidateContext<T, Params> extends MutateContext<T, Params> {
   /** Records a violation and returns, so that one denial can list them all. */
-  deny(field: string, message: string, options?: Pick<Violation, 'code' | 'offence'>): void;
+  deny(
+    field: string,
+    message: string,
+    options?: Pick<Violation, 'code' | 'offence' | 'mode'>,
+  ): void;
 }
 
 /** What a job is given, for one pass over one cluster. */

@@ -13,6 +13,8 @@ export interface Violation {
    * value is changed to meet another. Ratcheting then knows the violation again. It is never shown.
    */
   offence?: string;
+  /** Softens the policy's mode for this violation alone. */
+  mode?: 'warn' | 'audit';
   /** On the last of a list that was cut: how many violations it counts. */
   standsFor?: number;
 }

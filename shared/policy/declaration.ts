@@ -61,8 +61,20 @@ export interface Interception {
 /** One of the ways in which a request can come within a mutator's reach. */
 export type Alternative = Pick<Interception, 'namespaceSelector' | 'matchConditions'>;
 
+/** The document that a policy was written in, for another engine. */
+export interface Origin {
+  readonly kind: string;
+  /** What denials, logs, reports and exemptions call the policy. */
+  readonly name: string;
+  readonly namespace?: string;
+}
+
 export interface PolicyDeclaration extends Needs, Interception {
   readonly on: readonly Resource[];
+  /** Set by the engines that run a folder of YAML. Several policies may have the same. */
+  readonly origin?: Origin;
+  /** The config's mode can soften this one, and never harden it. @default 'enforce' */
+  readonly strictestMode?: 'enforce' | 'warn' | 'audit';
   /** Also receive the config's `workloadKinds`. `podIn` finds their templates. @default false */
   readonly onWorkloadKinds?: boolean;
   /**
@@ -93,6 +105,8 @@ export interface PolicyDeclaration extends Needs, Interception {
   readonly anyOf?: readonly Alternative[];
   /** Mutators: run again if a later one changed the object. @default 'Never' */
   readonly reinvocationPolicy?: 'Never' | 'IfNeeded';
+  /** Mutators of a folder: neighbours that say this take turns until none changes the object. */
+  readonly untilStable?: boolean;
 }
 
 /** Writes that wake a job. They are chosen as a validator's requests are. */

@@ -75,7 +75,7 @@ type PolicyOptions<
  * });
  */
 export function defineValidator<R extends Resource, S extends Schema = NoParams>(
-  options: PolicyOptions<R, S, 'reinvocationPolicy' | 'anyOf'> &
+  options: PolicyOptions<R, S, 'reinvocationPolicy' | 'anyOf' | 'untilStable'> &
     Pick<Validator<ObjectOf<R>, S>, 'validate'>,
 ): Validator<ObjectOf<R>, S> {
   const { validate, ...declared } = options;

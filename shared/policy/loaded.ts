@@ -1,4 +1,5 @@
-import type { Definition, Policy, ScheduledJob } from './define.ts';
+import * as z from 'zod/mini';
+import { type Definition, defineSet, type Policy, type ScheduledJob } from './define.ts';
 
 /** What a loader made of the user's files at synth. A function's artifact carries it. */
 export interface LoadedInput<Data = unknown> {
@@ -23,4 +24,13 @@ export function membersOf(definition: Definition): Map<string | undefined, Polic
   return definition.type === 'set'
     ? new Map(Object.entries(definition.members))
     : new Map([[undefined, definition]]);
+}
+
+/**
+ * What an engine's module makes of its data. A policy's key tells it from the others of the folder
+ * and stays the same from one deployment to the next, as `<kind>/<name>` does. A job's key ends its
+ * function's name. Each policy declares its `origin`.
+ */
+export function engineSet(members: Iterable<readonly [string, Policy | ScheduledJob]>): Definition {
+  return defineSet({ params: z.unknown(), members: Object.fromEntries(members) });
 }

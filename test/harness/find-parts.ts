@@ -27,8 +27,8 @@ export default function setup({ name: tier, provide }) {
 
   const programs = Object.assign({}, ...found.map(({ paths }) => paths));
   provide('programs', programs);
-  // Functions look for their checkers on the PATH.
-  const checkers = [programs.haproxy, programs.nginx].filter(Boolean);
+  // Functions look for their checkers on the PATH, and the loader for Rego's compiler.
+  const checkers = [programs.haproxy, programs.nginx, programs.opa].filter(Boolean);
   process.env.PATH = [process.env.PATH, ...checkers.map((path) => dirname(path))].join(delimiter);
   provide(
     'missingParts',

@@ -19,6 +19,7 @@ export const PARTS = {
   controllers: { programs: ['kube-controller-manager'], conda: KUBERNETES },
   moto: { programs: ['moto_server'], conda: AWS_TOOLS },
   helm: { programs: ['helm'], conda: { prefix: 'helm', packages: ['kubernetes-helm'] } },
+  opa: { programs: ['opa'], conda: { prefix: 'opa', packages: ['opa=1.17'] } },
   haproxy: { programs: ['haproxy'], debian: 'haproxy' },
   nginx: { programs: ['nginx'], conda: { prefix: 'nginx', packages: ['nginx'] } },
   browser: { programs: ['chromium'] },
