@@ -5,6 +5,7 @@ export const STANDARD_INPUT = '<stdin>';
 export interface Problem {
   readonly file?: string;
   readonly line?: number;
+  readonly column?: number;
   readonly message: string;
 }
 
@@ -13,12 +14,18 @@ export class InputError extends Error {
   readonly problems: readonly Problem[];
 
   constructor(problems: readonly Problem[]) {
-    const ordered = problems.toSorted((left, right) => (left.line ?? 0) - (right.line ?? 0));
+    const files = new Map(
+      [...new Set(problems.map(({ file }) => file))].map((file, at) => [file, at]),
+    );
+    const rank = ({ file }: Problem) => files.get(file) ?? 0;
+    const ordered = problems.toSorted(
+      (left, right) => rank(left) - rank(right) || (left.line ?? 0) - (right.line ?? 0),
+    );
     super(ordered.map(describeProblem).join('\n'));
     this.problems = ordered;
   }
 }
 
-export function describeProblem({ file, line, message }: Problem): string {
-  return file ? `${file}${line ? `:${line}` : ''}: ${message}` : message;
+export function describeProblem({ file, line, column, message }: Problem): string {
+  return file ? `${[file, line, column].filter(Boolean).join(':')}: ${message}` : message;
 }

@@ -1,6 +1,7 @@
 import type { ResourceName } from '../../shared/cluster/permissions.ts';
 import { Namespace, type Permission } from '../../shared/index.ts';
 import { creationTargets, type DeployedPolicy } from '../../shared/policy/deployed.ts';
+import { labelOf, titleOf } from '../../shared/policy/label.ts';
 import { isSecret } from '../../shared/policy/scope.ts';
 
 /**
@@ -41,8 +42,9 @@ export function wildcardWarnings(policies: readonly DeployedPolicy[]): string[] 
     .filter((policy) =>
       creationTargets(policy).some(({ group, plural }) => plural === '*' && /^\*?$/.test(group)),
     )
+    .map((policy) => titleOf(labelOf(policy)))
     .map(
-      ({ name }) =>
+      (name) =>
         `will judge by ${name} only the kinds that other policies name; list more in its params.resources, or set that to [] to accept this`,
     );
 }

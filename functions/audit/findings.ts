@@ -36,6 +36,7 @@ export class Findings {
       namespace,
       name: name && shortened(name),
       function: result.function,
+      policy: result.origin?.name,
       verdict,
       violations: violations
         .slice(0, MAX_LISTED)

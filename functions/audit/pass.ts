@@ -1,5 +1,6 @@
 import type { JudgingJobContext } from '../../shared/policy/context.ts';
 import type { ClusterPolicy } from '../../shared/policy/deployed.ts';
+import { identityOf, labelOf, titleOf } from '../../shared/policy/label.ts';
 import { subjectOf } from '../../shared/review/request.ts';
 import { admit } from '../../shared/simulator/admit.ts';
 import { readingCluster } from '../../shared/simulator/live.ts';
@@ -36,7 +37,7 @@ export async function auditOnce(context: JudgingJobContext<Params>): Promise<voi
     for (const result of results) {
       findings.add(result, subjectOf(request));
       if (!isOutage(result, policies)) continue;
-      problems.set(result.function, `${result.function}: ${result.reason}`);
+      problems.set(titleOf(result), `${titleOf(result)}: ${result.reason}`);
     }
   }
 
@@ -62,6 +63,9 @@ export async function auditOnce(context: JudgingJobContext<Params>): Promise<voi
  */
 function isOutage(result: Result, policies: readonly ClusterPolicy[]): boolean {
   if (result.unanswered !== 'outage') return false;
-  const { access } = policies.find(({ name }) => name === result.function)?.bound.declaration ?? {};
-  return Boolean(access?.length) || !result.reason?.includes('passed its deadline');
+  const reads = policies.some(
+    (one) =>
+      identityOf(labelOf(one)) === identityOf(result) && one.bound.declaration.access?.length,
+  );
+  return reads || !result.reason?.includes('passed its deadline');
 }

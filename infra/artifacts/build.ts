@@ -16,6 +16,7 @@ import {
   type PlannedLambda,
   timeoutSecondsOf,
 } from '../config/lambdas.ts';
+import { isFromFolder } from '../config/plan-folder.ts';
 import { isWoken, wokenJobsOf } from '../config/wakes.ts';
 import { type ArtifactSource, artifactSourceOf } from './entry.ts';
 import { type Layer, layerOf } from './layer.ts';
@@ -127,7 +128,7 @@ function triggerOf(deployment: Deployment, lambda: PlannedLambda) {
     return { ...scheduled, timeoutSeconds: functionSeconds, visibilitySeconds };
   }
   // A bundle serves its members' own paths too, for webhooks that were installed before it.
-  const members = policies.filter((planned) => !hasOwnLambda(planned));
+  const members = policies.filter((planned) => !hasOwnLambda(planned) && !isFromFolder(planned));
   return behind([
     routeTo(lambda.name, timeoutSecondsOf(lambda)),
     ...members.map(({ name, bound }) => routeTo(name, bound.timeoutSeconds)),

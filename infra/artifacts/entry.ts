@@ -39,11 +39,12 @@ const PARTS = {
 export function artifactSourceOf(deployment: Deployment, lambda: PlannedLambda): ArtifactSource {
   const { name, bundle, policies, job } = lambda;
   const held = [...policies, ...(job ? [job] : [])];
-  // The members of a set come from one recipe.
-  const recipes = [...new Map(held.map((planned) => [planned.entry, planned])).values()];
-  const addressOf = ({ entry, member }: PlannedFunction) => ({
-    module: recipes.findIndex((recipe) => recipe.entry === entry),
-    member,
+  // The members of a set come from one recipe, and a folder has a recipe for each of its parts.
+  const recipes: PlannedFunction[] = [];
+  for (const planned of held) if (!recipes.some(isRecipeOf(planned))) recipes.push(planned);
+  const addressOf = (planned: PlannedFunction) => ({
+    module: recipes.findIndex(isRecipeOf(planned)),
+    member: planned.member,
   });
   const spec: FunctionSpec = {
     deployment: deployment.name,
@@ -78,6 +79,11 @@ export function artifactSourceOf(deployment: Deployment, lambda: PlannedLambda):
     [...files].map(([file, content]) => [sideFileName(at, file), content] as const),
   );
   return { entry, files: new Map(files) };
+}
+
+function isRecipeOf({ entry, module, data }: PlannedFunction) {
+  return (other: PlannedFunction) =>
+    other.entry === entry && other.module === module && other.data === data;
 }
 
 /** With a suffix, a second entry for the same file gets an instance of it, and so state, of its own. */

@@ -1,3 +1,4 @@
+import { NAME_LABEL } from '../../shared/kubernetes/names.ts';
 import { isSameKind, kindOf, type Resource } from '../../shared/kubernetes/resource.ts';
 import { CustomResourceDefinition, Namespace } from '../../shared/kubernetes/resources.ts';
 import type { AdmissionRequest } from '../../shared/review/request.ts';
@@ -98,13 +99,21 @@ async function withNamespaces(
   assumed: Labels | undefined,
 ): Promise<Simulator> {
   const written = new Map<string | undefined, Labels | undefined>();
+  const objects = new Map<string | undefined, AdmissionRequest['object']>();
   for (const sent of namespaces) {
     const { request } = await runMutators(simulator, sent);
+    objects.set(sent.name, request.object);
     written.set(sent.name, { ...written.get(sent.name), ...request.object?.metadata?.labels });
   }
   return {
     ...simulator,
     howToGiveLabels: 'put that Namespace in the input, or pass --namespace-labels',
+    knownNamespace(name) {
+      const labels = written.get(name) ?? assumed;
+      const object = objects.get(name);
+      const metadata = { ...object?.metadata, name, labels: { ...labels, [NAME_LABEL]: name } };
+      return labels && { apiVersion: 'v1', kind: 'Namespace', ...object, metadata };
+    },
     async namespaceLabels(name) {
       const stored = await simulator.namespaceLabels?.(name);
       return written.has(name) ? { ...stored, ...written.get(name) } : (stored ?? assumed);

@@ -1,7 +1,10 @@
 import type { KubernetesObject } from '../../shared/kubernetes/resource.ts';
+import type { ClusterPolicy } from '../../shared/policy/deployed.ts';
+import { labelOf, titleOf } from '../../shared/policy/label.ts';
 import { reasonToSkip } from '../../shared/policy/scope.ts';
 import type { AdmissionRequest } from '../../shared/review/request.ts';
 import { runMutators } from '../../shared/simulator/admit.ts';
+import type { Match } from '../../shared/simulator/conditions.ts';
 import { readingCluster } from '../../shared/simulator/live.ts';
 import { matches } from '../../shared/simulator/match.ts';
 import { withGeneratedName } from '../../shared/simulator/request.ts';
@@ -37,16 +40,27 @@ export async function invocationOf(
   const request = mutatesAt < 0 ? withGeneratedName(earlier.request) : earlier.request;
   const notes = earlier.results
     .filter(({ unanswered }) => unanswered)
-    .map((result) => `sent without the changes of ${result.function}, which gave no answer here`);
+    .map((result) => `sent without the changes of ${titleOf(result)}, which gave no answer here`);
   const called: string[] = [];
   for (const name of names) {
     const policy = chosen.find((one) => one.name === name);
     const match = policy !== undefined && (await matches(simulator, policy, request));
     if (match) called.push(name);
-    if (typeof match === 'object') notes.push(`${name} might not be called: ${match.unknown}`);
-    const reason = policy ? reasonToSkip(policy.bound, request) : 'the mode is off';
-    if (!match)
-      notes.push(`${name} is not called: ${reason ?? 'its selectors or conditions do not match'}`);
+    notes.push(...notesOn(name, policy, match, request));
   }
   return { request, called, notes };
+}
+
+function notesOn(
+  name: string,
+  policy: ClusterPolicy | undefined,
+  match: Match,
+  request: AdmissionRequest,
+): string[] {
+  const title = policy ? titleOf(labelOf(policy)) : name;
+  if (typeof match === 'object') return [`${title} might not be called: ${match.unknown}`];
+  // Most of a folder's policies are about other kinds.
+  if (match || name.includes('/')) return [];
+  const reason = policy ? reasonToSkip(policy.bound, request) : 'the mode is off';
+  return [`${name} is not called: ${reason ?? 'its selectors or conditions do not match'}`];
 }

@@ -1,3 +1,4 @@
+import { identityOf, titleOf } from '../../shared/policy/label.ts';
 import { type AdmissionRequest, nameOf, subjectOf } from '../../shared/review/request.ts';
 import { type Admitted, admit } from '../../shared/simulator/admit.ts';
 import type { LiveSimulator } from '../../shared/simulator/live.ts';
@@ -47,8 +48,8 @@ async function* judge(
     results: proposed ? flips(current, proposed) : current,
     unjudged: verdicts.flat().filter(({ unanswered }) => unanswered),
   };
-  for (const { function: name, unanswered, reason } of verdicts.flat()) {
-    if (unanswered === 'outage') yield { message: `${name} gave no answer: ${reason}` };
+  for (const { unanswered, reason, ...label } of verdicts.flat()) {
+    if (unanswered === 'outage') yield { message: `${titleOf(label)} gave no answer: ${reason}` };
   }
 }
 
@@ -64,14 +65,15 @@ function located({ request, results }: Admitted, manifest?: Manifest): Result[] 
 
 /** To an object, a policy that does not apply is the same as one that it passes. */
 function flips(current: readonly Result[], proposed: readonly Result[]): Result[] {
-  const named = (results: readonly Result[], name: string) =>
-    results.find((result) => result.function === name);
+  const before = new Map(current.map((result) => [identityOf(result), result.verdict]));
+  const after = new Set(proposed.map(identityOf));
   const dropped = current
-    .filter((result) => !named(proposed, result.function))
-    .map(({ function: name }): Result => {
-      return { function: name, verdict: 'pass', violations: [], reason: 'it no longer applies' };
+    .filter((result) => !after.has(identityOf(result)))
+    .map(({ function: name, origin }): Result => {
+      const label = { function: name, ...(origin && { origin }) };
+      return { ...label, verdict: 'pass', violations: [], reason: 'it no longer applies' };
     });
   return [...proposed, ...dropped]
-    .map((result) => ({ ...result, was: named(current, result.function)?.verdict ?? 'pass' }))
+    .map((result) => ({ ...result, was: before.get(identityOf(result)) ?? 'pass' }))
     .filter(({ verdict, was }) => verdict !== was);
 }

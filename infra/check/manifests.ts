@@ -6,6 +6,7 @@ import type { Position } from '../../shared/simulator/result.ts';
 import type { Problem } from '../problems.ts';
 import type { PassedOver } from '../report/format.ts';
 import { type Path, type Piece, readAsKubectl, type YamlDocument } from '../yaml/kubectl.ts';
+import { itemsOf } from '../yaml/lists.ts';
 import type { Source } from './sources.ts';
 
 export interface Manifest {
@@ -19,7 +20,6 @@ export interface Manifest {
 }
 
 type Document = YamlDocument & Piece;
-type Item = { readonly value: unknown; readonly path: Path };
 
 const MAX_EXCERPT_LENGTH = 160;
 
@@ -101,18 +101,6 @@ function* manifestsOf(document: Document, file: string): Generator<Manifest | Pr
     };
     yield { object: value as KubernetesObject, file, line: lineOf([]), template, locate };
   }
-}
-
-/** To kubectl, whatever has `items` is a list. Those of a PodList need not say that they are Pods. */
-export function itemsOf({ value, path }: Item): Item[] {
-  const items = memberOf(value, 'items');
-  if (!isRecord(value) || !(items === null || Array.isArray(items))) return [{ value, path }];
-  const implied = { apiVersion: value.apiVersion, kind: String(value.kind).replace(/List$/, '') };
-  return (items ?? []).flatMap((item: unknown, index) => {
-    const isUntyped = isRecord(item) && !item.apiVersion && !item.kind;
-    const typed = isUntyped ? { ...item, ...implied } : item;
-    return itemsOf({ value: typed, path: [...path, 'items', index] });
-  });
 }
 
 /** What kubectl or the API server refuses before any webhook is called. */

@@ -9,6 +9,7 @@ import { templateOf } from '../../shared/pods/pod-view.ts';
 import type { ClusterPolicy } from '../../shared/policy/deployed.ts';
 import { findExemption } from '../../shared/policy/exemptions.ts';
 import { memberOf } from '../../shared/policy/field-path.ts';
+import { identityOf, labelOf } from '../../shared/policy/label.ts';
 import type { AdmissionRequest } from '../../shared/review/request.ts';
 import type { Admitted } from '../../shared/simulator/admit.ts';
 import { matches } from '../../shared/simulator/match.ts';
@@ -33,14 +34,15 @@ export async function withUnseenPods(simulator: Simulator, admitted: Admitted): 
   const podSpec = find(object, isPodSpec, seen?.template.spec);
   const path = podSpec ?? find(object, isLoneContainer, seen?.template.spec);
   if (!path) return results;
-  const byName = new Map(results.map((result) => [result.function, result]));
+  const byName = new Map(results.map((result) => [identityOf(result), result]));
   for (const policy of podPolicies) {
-    const given = byName.get(policy.name);
+    const name = identityOf(labelOf(policy));
+    const given = byName.get(name);
     if (given?.unanswered || !(await wouldJudge(simulator, policy, request))) continue;
     const reason = `the containers at ${fieldOf(path)} were not judged; ${remedy(policy, request, path, Boolean(seen) || !podSpec)}`;
     const skip = unanswered(policy, 'not-run', reason);
     const objects = given?.verdict === 'deny' || given?.verdict === 'warn';
-    byName.set(policy.name, { ...given, ...skip, ...(objects && given), reason });
+    byName.set(name, { ...given, ...skip, ...(objects && given), reason });
   }
   return [...byName.values()];
 }
@@ -58,7 +60,7 @@ async function selectingPodsAlone(
   const labelledAsPods = { ...request, object: { ...object, metadata } };
   const skips: Result[] = [];
   for (const policy of policies) {
-    const isSilent = !results.some((result) => result.function === policy.name);
+    const isSilent = !results.some((result) => identityOf(result) === identityOf(labelOf(policy)));
     if (policy.bound.policy.type === 'mutator' || !isSilent) continue;
     if ((await matches(simulator, policy, labelledAsPods).catch(() => false)) !== true) continue;
     const reason = `the policy selects the labels of its Pods, and not its own; give the ${object.kind} those labels too`;

@@ -1,5 +1,6 @@
 import { inCluster } from '../../shared/policy/deployed.ts';
 import { matchesAny } from '../../shared/policy/exemptions.ts';
+import { labelOf } from '../../shared/policy/label.ts';
 import type { Simulator } from '../../shared/simulator/simulator.ts';
 import { type Cluster, type Deployment, deployedPolicy, policiesOf } from '../config/deployment.ts';
 import { exemptionsOf, expiryWarnings } from '../config/expiry.ts';
@@ -26,9 +27,9 @@ export function simulatorOf(
 /** Of the exemptions in this cluster that have expired, or soon will. */
 export function expiryWarningsIn({ place, policies }: Simulator): string[] {
   return expiryWarnings(
-    policies.map(({ name, bound }) => ({
-      name,
-      exemptions: exemptionsOf(bound).filter(({ clusters }) =>
+    policies.map((policy) => ({
+      name: labelOf(policy).function,
+      exemptions: exemptionsOf(policy.bound).filter(({ clusters }) =>
         matchesAny(clusters, [place.cluster]),
       ),
     })),

@@ -1,6 +1,8 @@
 import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import { basename, join, matchesGlob, normalize, relative, resolve, sep } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
+import { excludingGlob } from '../files/exclude.ts';
+import { LEFT_OUT_FOLDER, MANIFEST_NAME } from '../files/walk.ts';
 import { InputError, type Problem, STANDARD_INPUT } from '../problems.ts';
 import type { PassedOver } from '../report/format.ts';
 import { readStream, readText } from '../yaml/read.ts';
@@ -19,8 +21,6 @@ export interface Sources {
 }
 
 const MAX_SOURCE_BYTES = 100_000_000;
-const MANIFEST_NAME = /\.(ya?ml|json)$/i;
-const LEFT_OUT_FOLDER = /^(\..*|node_modules|cdk\.out)$/;
 
 /** Reads files, the manifest files under folders and, for `-`, standard input. Each is read once. */
 export async function readSources(
@@ -98,24 +98,4 @@ function whyLeftOut(folder: string): PassedOver | undefined {
   // A chart's templates are not YAML until they are rendered.
   if (name !== 'templates' || !existsSync(join(folder, '../Chart.yaml'))) return undefined;
   return { file: folder, reason: 'pipe `helm template` into `check -`', unjudged: true };
-}
-
-function excludingGlob(globs: readonly string[], path: string, root: string): string | undefined {
-  return globs.find((glob) => isExcluded(path, root, glob));
-}
-
-/**
- * A glob without a slash is about a name. Any other is about a path, as reports give it, from the
- * working directory or from the folder that was named. What matches a folder matches all inside it.
- */
-function isExcluded(path: string, root: string, written: string): boolean {
-  const glob = normalize(written).replace(/[\\/]+$/, '');
-  const forms = [normalize(path), relative('.', path), relative(root, path)];
-  if (!glob.includes(sep)) {
-    const names = (relative(root, path) || relative('.', path)).split(sep);
-    return names.some((name) => matchesGlob(name, glob));
-  }
-  // So that `vendor/**` leaves out that folder at once, and not each thing in it.
-  const folder = glob.replace(/[\\/]\*\*$/, '');
-  return forms.some((form) => matchesGlob(form, folder) || matchesGlob(form, `${folder}/**`));
 }

@@ -7,7 +7,9 @@ export function readableLine(line: string): string {
   const entry = parseLine(line);
   if (entry?.event !== 'review') return line;
   const subject = [entry.namespace, entry.name].filter(Boolean).join('/');
-  const member = entry.bundle ? `${entry.function}: ` : '';
+  const member = entry.bundle
+    ? `${[entry.function, entry.policy].filter(Boolean).join('/')}: `
+    : '';
   const summary = `${member}${entry.verdict} ${entry.cluster} ${entry.operation} ${entry.kind} ${subject} by ${entry.user} (${entry.durationMs} ms)`;
   const violations = (entry.violations ?? []) as Violation[];
   const details = [...violations.map(describeViolation), entry.reason, entry.error].filter(Boolean);

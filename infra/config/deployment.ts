@@ -2,6 +2,8 @@ import { isReadOnly } from '../../shared/cluster/permissions.ts';
 import { ownValue } from '../../shared/json/values.ts';
 import type { BoundPolicy, Mode, PolicySettings } from '../../shared/policy/bind.ts';
 import type { DeployedPolicy } from '../../shared/policy/deployed.ts';
+import { labelOf, titleOf } from '../../shared/policy/label.ts';
+import { softerOf } from '../../shared/policy/modes.ts';
 import type { BoundJob, JobSettings } from '../../shared/policy/run-job.ts';
 import type { Recipe } from '../loaders/loader.ts';
 import type { FunctionConfig } from './function-schema.ts';
@@ -51,6 +53,11 @@ export function policiesOf({ functions }: Deployment): PlannedPolicy[] {
   return functions.filter((planned) => planned.type === 'webhook');
 }
 
+/** What the config and messages call it. */
+export function shownNameOf(planned: PlannedFunction): string {
+  return planned.type === 'job' ? planned.name : titleOf(labelOf(planned));
+}
+
 export function readsCluster({ bound }: PlannedFunction): boolean {
   return Boolean(bound.declaration.access?.length);
 }
@@ -71,9 +78,10 @@ export function modesOf(
 
 export function modeIn(cluster: Cluster, planned: PlannedFunction): Mode {
   const mode =
-    ownValue(cluster.modes, planned.name) ??
+    ownValue(cluster.modes, shownNameOf(planned)) ??
     ownValue(cluster.modes, planned.entry) ??
     planned.config.mode;
+  if (planned.type === 'webhook') return softerOf(mode, planned.bound.declaration.strictestMode);
   // A trial changes nothing, so a job that writes runs only under `enforce`.
   const writes = !(planned.bound.declaration.access ?? []).every(isReadOnly);
   return writes && mode !== 'enforce' ? 'off' : mode;

@@ -42,6 +42,7 @@ export const exemption = z
   .strictObject({
     reason: text.describe('Logged with each use.'),
     expires: z.optional(expiry).describe('A date lasts to the end of that day in UTC.'),
+    policies: someText.optional().describe('Only these of a folder: a name, or Kind/name.'),
     clusters: someText.optional(),
     namespaces: someText.optional(),
     names: someText.optional(),
@@ -56,7 +57,9 @@ export const exemption = z
   );
 
 export const functionSchema = z.strictObject({
-  use: text.optional().describe('A built-in, or ./path/to/policy.ts. Defaults to the key.'),
+  use: text
+    .optional()
+    .describe('A built-in, ./policy.ts, or a YAML file or folder. Defaults to the key.'),
   mode: mode.default('enforce'),
   // Ten less than a function's name, to leave room for `-validator`.
   bundle: name(30)

@@ -1,4 +1,5 @@
 import { sharedTimeoutSeconds } from '../../shared/policy/bind.ts';
+import { labelOf } from '../../shared/policy/label.ts';
 import type {
   Cluster,
   Deployment,
@@ -34,7 +35,7 @@ export function lambdasOf({ functions }: Pick<Deployment, 'functions'>): Planned
   const names = new Set(policies.flatMap((planned) => bundleLambdaOf(planned) ?? []));
   const shared = [...names].map((name): PlannedLambda => {
     const members = policies.filter((planned) => bundleLambdaOf(planned) === name);
-    const description = members.map((member) => member.name).join(', ');
+    const description = [...new Set(members.map((member) => labelOf(member).function))].join(', ');
     return {
       name,
       description,

@@ -1,5 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { InputError } from '../problems.ts';
+import type { Piece } from '../yaml/kubectl.ts';
+import { positionIn } from '../yaml/position.ts';
 import { parseYaml, readText, type YamlDocument } from '../yaml/read.ts';
 import type { Deployment } from './deployment.ts';
 import { planDeployment } from './plan.ts';
@@ -8,9 +10,10 @@ export const DEFAULT_CONFIG_FILE = 'gatehouse.yaml';
 const MAX_CONFIG_BYTES = 1_000_000;
 
 /** The file's one document, unchecked. */
-export function readConfigFile(file: string): YamlDocument {
+export function readConfigFile(file: string): YamlDocument & Piece {
+  const text = readText(file, MAX_CONFIG_BYTES);
   // YAML 1.2, so that `mode: off` is the word and not a boolean.
-  const [document, extra] = parseYaml(readText(file, MAX_CONFIG_BYTES), file, '1.2');
+  const [document, extra] = parseYaml(text, file, '1.2');
   if (!document)
     throw new InputError([{ file, message: 'is empty; it needs a name and functions' }]);
   if (extra) {
@@ -18,14 +21,14 @@ export function readConfigFile(file: string): YamlDocument {
       { file, line: extra.lineOf([]), message: 'a second document starts here; keep one' },
     ]);
   }
-  return document;
+  return { ...document, text, line: 1 };
 }
 
 /** Throws an `InputError` with the file and line of every mistake. */
 export function loadDeployment(file: string): Deployment {
-  const { value, lineOf } = readConfigFile(file);
-  return planDeployment(value, {
+  const document = readConfigFile(file);
+  return planDeployment(document.value, {
     baseDir: dirname(resolve(file)),
-    locate: (path) => ({ file, line: lineOf(path) }),
+    locate: (path, offset) => ({ file, ...positionIn(document, path, offset) }),
   });
 }

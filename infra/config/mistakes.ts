@@ -5,6 +5,8 @@ import type { Path } from '../yaml/read.ts';
 /** A problem in a config, located by its keys. */
 export interface Mistake {
   readonly path: Path;
+  /** Into the text at `path`, such as an expression. */
+  readonly offset?: number;
   readonly message: string;
 }
 

@@ -12,9 +12,11 @@ import {
   modeIn,
   type PlannedFunction,
   policiesOf,
+  shownNameOf,
 } from './deployment.ts';
 import { type FunctionConfig, functionName } from './function-schema.ts';
 import type { Mistake } from './mistakes.ts';
+import { exemptionsFor, isFromFolder, mistakesOfFolder } from './plan-folder.ts';
 import { configSchema } from './schema.ts';
 import { declaredWakesOf } from './wakes.ts';
 
@@ -49,12 +51,13 @@ export function planEntry(
 ): PlannedFunction[] {
   const { params, failurePolicy, timeoutSeconds, sendSecrets, ratchet, everyMinutes } = config;
   const system = shared.exemptSystemNamespaces ? SYSTEM_NAMESPACES : [];
-  const exempt = {
-    exemptNamespaces: [...new Set([...system, ...shared.exemptNamespaces])],
-    exemptions: [...(config.exemptions ?? []), ...shared.exemptions],
-  };
+  const exemptNamespaces = [...new Set([...system, ...shared.exemptNamespaces])];
+  const exemptions = [...(config.exemptions ?? []), ...shared.exemptions];
   return [...membersOf(definition)].map(([member, code]) => {
-    const name = member ? `${entry}-${member}` : entry;
+    const origin =
+      code.type === 'job' ? undefined : bindPolicy(code, { params }).declaration.origin;
+    const exempt = { exemptNamespaces, exemptions: exemptionsFor(exemptions, origin) };
+    const name = [entry, member ?? []].flat().join(origin ? '/' : '-');
     const common = { ...recipe, name, entry, member, config, description: code.description };
     if (code.type === 'job') {
       // In a set, the timeout is meant for the webhooks.
@@ -96,7 +99,7 @@ export function withHeldPolicies(
   const policies = wanted.filter(
     ({ bound: { declaration } }) => !declaration.aws?.length && !declaration.layer,
   );
-  const leftOut = wanted.filter((policy) => !policies.includes(policy)).map(({ name }) => name);
+  const leftOut = wanted.filter((policy) => !policies.includes(policy)).map(shownNameOf);
   const settings = { ...planned.settings, leftOut };
   const held = policies.map((policy) => deployedPolicy(deployment, policy));
   return { ...planned, policies, settings, bound: bindJob(job, settings, held) };
@@ -108,7 +111,8 @@ export function mistakesOfFunction(planned: PlannedFunction): Mistake[] {
   const found: Mistake[] = [];
   const flag = (key: string, message: string) =>
     found.push({ path: ['functions', planned.entry, key], message });
-  if (member && !functionName.safeParse(planned.name).success)
+  if (isFromFolder(planned)) found.push(...mistakesOfFolder(planned));
+  else if (member && !functionName.safeParse(planned.name).success)
     flag('use', `gives the name ${planned.name}, which is too long`);
   if ((config.provisionedConcurrency ?? 0) > (config.reservedConcurrency ?? Infinity)) {
     flag('provisionedConcurrency', 'cannot exceed reservedConcurrency');
@@ -120,7 +124,8 @@ export function mistakesOfFunction(planned: PlannedFunction): Mistake[] {
       'timeoutSeconds',
       `must be at most ${MAX_TIMEOUT_SECONDS} (found ${bound.timeoutSeconds})`,
     );
-  if (planned.bound.targets.length === 0) flag('use', 'has no resource in `on`');
+  if (planned.bound.targets.length === 0 && !isFromFolder(planned))
+    flag('use', 'has no resource in `on`');
   if (!(bound.declaration.access ?? []).every(isReadOnly)) {
     flag('use', 'declares writes in `access`, but only a job may write');
   }
@@ -143,7 +148,7 @@ export function warningsOfFunction(planned: PlannedFunction): string[] {
     ...(missesSecrets(planned) ? [secrets] : []),
     ...(planned.bound.declaration.warnings ?? []),
   ];
-  return warnings.map((warning) => `${planned.name} ${warning}`);
+  return warnings.map((warning) => `${shownNameOf(planned)} ${warning}`);
 }
 
 function missesSecrets(planned: PlannedFunction): boolean {

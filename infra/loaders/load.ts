@@ -42,20 +42,24 @@ export const LOADERS: readonly Loader[] = [builtIn, ownModule];
 export function loadDefinition(use: string, baseDir: string, loaders = LOADERS): LoadedDefinition {
   const recipe = recipeFor(use, baseDir, loaders);
   const { exported, sources } = importNow(recipe.module);
-  const file = (name: string) => {
-    const content = recipe.files?.get(name);
-    if (!content) throw new Error(`${use} has no side file ${JSON.stringify(name)}`);
-    return content;
-  };
-  // Through JSON, as the function will get it.
-  const data = parseJson(stringifyJson(recipe.data));
-  const definition: unknown = definitionOf(exported as DefinitionExport, { data, file });
+  const definition: unknown = definitionFrom(exported as DefinitionExport, recipe, use);
   if (!isDefinition(definition)) {
     throw new Error(
       `${use} must \`export default\` the result of defineValidator, defineMutator or defineJob`,
     );
   }
   return { ...recipe, definition, sources: [...sources, ...(recipe.sources ?? [])] };
+}
+
+/** What a module's export makes of its recipe. */
+export function definitionFrom(exported: DefinitionExport, recipe: Recipe, use = recipe.module) {
+  const file = (name: string) => {
+    const content = recipe.files?.get(name);
+    if (!content) throw new Error(`${use} has no side file ${JSON.stringify(name)}`);
+    return content;
+  };
+  // Through JSON, as the function will get it.
+  return definitionOf(exported, { data: parseJson(stringifyJson(recipe.data)), file });
 }
 
 function recipeFor(use: string, baseDir: string, loaders: readonly Loader[]): Recipe {

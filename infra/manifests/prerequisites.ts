@@ -23,7 +23,9 @@ export function readersOf(deployment: Deployment, cluster: Cluster): Reader[] {
     const access = ownersActiveIn(cluster, lambda).flatMap(
       ({ bound }) => bound.declaration.access ?? [],
     );
-    return access.length > 0 ? { name: lambda.name, access } : [];
+    // Many of a folder's policies ask for the same.
+    const distinct = new Map(access.map((one) => [JSON.stringify(one), one]));
+    return access.length > 0 ? { name: lambda.name, access: [...distinct.values()] } : [];
   });
 }
 

@@ -1,9 +1,11 @@
+import { jsonEqual } from '../../shared/json/values.ts';
 import type { KubernetesObject } from '../../shared/kubernetes/resource.ts';
 import type { Exemption } from '../../shared/policy/exemptions.ts';
 import { WAKER_FUNCTION, wakeNameOf } from '../../shared/wake/names.ts';
 import type { Cluster, Deployment } from '../config/deployment.ts';
 import { exemptionsOf } from '../config/expiry.ts';
 import { hasOwnLambda, servingLambdaOf } from '../config/lambdas.ts';
+import { isFromFolder } from '../config/plan-folder.ts';
 import { wokenJobsOf } from '../config/wakes.ts';
 import { prerequisitesOf, readersOf } from './prerequisites.ts';
 import type { WebhookConfiguration } from './webhook-configuration.ts';
@@ -36,7 +38,7 @@ export interface Release {
 
 export function releaseOf(deployment: Deployment): Release {
   const configured = deployment.functions.map((planned) => ({
-    name: planned.name,
+    name: isFromFolder(planned) ? planned.entry : planned.name,
     servedBy: hasOwnLambda(planned) ? undefined : servingLambdaOf(planned),
     exemptions: planned.type === 'job' ? [] : exemptionsOf(planned.bound),
   }));
@@ -48,9 +50,23 @@ export function releaseOf(deployment: Deployment): Release {
   return {
     formatVersion: 1,
     name: deployment.name,
-    functions: [...configured, ...wakes],
+    functions: [...oneForEachName(configured), ...wakes],
     clusters: deployment.clusters.map((cluster) => clusterReleaseOf(deployment, cluster)),
   };
+}
+
+/** A folder stands for its policies. Of its two Lambdas, the validator is named. */
+function oneForEachName(functions: Release['functions']): Release['functions'] {
+  const byName = new Map<string, Release['functions'][number]>();
+  for (const one of functions) {
+    const earlier = byName.get(one.name);
+    const added = one.exemptions.filter(
+      (exemption) => !earlier?.exemptions.some((known) => jsonEqual(known, exemption)),
+    );
+    const host = earlier?.servedBy?.endsWith('-validator') ? earlier : one;
+    byName.set(one.name, { ...host, exemptions: [...(earlier?.exemptions ?? []), ...added] });
+  }
+  return [...byName.values()];
 }
 
 export function clusterReleaseOf(deployment: Deployment, cluster: Cluster): ClusterRelease {

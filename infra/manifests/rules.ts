@@ -6,6 +6,7 @@ import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import { requirementsOf } from '../../shared/kubernetes/label-selector.ts';
 import { NAME_LABEL } from '../../shared/kubernetes/names.ts';
 import { ruleNameOf } from '../../shared/kubernetes/resource.ts';
+import type { BoundPolicy, Target } from '../../shared/policy/bind.ts';
 import { isSecret, LEFT_OUT_OF_WILDCARDS } from '../../shared/policy/scope.ts';
 import type { PlannedPolicy } from '../config/deployment.ts';
 
@@ -27,7 +28,7 @@ export function requestFilterOf({
     matchExpressions: [{ key: NAME_LABEL, operator: 'NotIn', values: [...exemptNamespaces] }],
   };
   const matchConditions = [
-    ...(targets.some(({ plural }) => plural === '*') ? [wildcardCondition(sendSecrets)] : []),
+    ...(targets.some(({ plural }) => plural === '*') ? [wildcardCondition(targets, bound)] : []),
     ...(declaration.matchConditions ?? []),
     ...(config.matchConditions ?? []),
   ];
@@ -50,7 +51,8 @@ export function requestFilterOf({
 }
 
 /** Rules cannot say "all but", so a wildcard's exceptions are a condition. */
-function wildcardCondition(sendSecrets: boolean): MatchCondition {
+function wildcardCondition(targets: readonly Target[], bound: BoundPolicy): MatchCondition {
+  const { sendSecrets, declaration } = bound;
   const leftOut = [
     ...LEFT_OUT_OF_WILDCARDS,
     ...(sendSecrets ? [] : [{ group: '', kind: 'Secret' }]),
@@ -59,7 +61,25 @@ function wildcardCondition(sendSecrets: boolean): MatchCondition {
     const inGroup = `request.kind.group == '${group}'`;
     return kind === '*' ? inGroup : `(${inGroup} && request.kind.kind == '${kind}')`;
   });
-  return { name: 'gatehouse.dev/wildcard', expression: `!(${tests.join(' || ')})` };
+  const isNotLeftOut = `!(${tests.join(' || ')})`;
+  const expression = declaration.origin ? anyTargetOf(targets, isNotLeftOut) : isNotLeftOut;
+  return { name: 'gatehouse.dev/wildcard', expression };
+}
+
+/** In a folder, a wildcard may stand for one kind, and shares its webhook with what others name. */
+function anyTargetOf(targets: readonly Target[], isNotLeftOut: string): string {
+  const among = (field: string, values: readonly string[]) =>
+    values.length > 0 ? [`request.${field} in ${JSON.stringify([...new Set(values)])}`] : [];
+  const wild = targets.filter(({ plural }) => plural === '*');
+  const groups = wild.filter(({ kind }) => kind === '*').map(({ group }) => group);
+  const plurals = targets.map(({ plural }) => plural).filter((plural) => plural !== '*');
+  const kinds = wild.map(({ kind }) => kind).filter((kind) => kind !== '*');
+  const inGroups = among('kind.group', groups).map((test) => `(${test} && ${isNotLeftOut})`);
+  return [
+    ...among('resource.resource', plurals),
+    ...among('kind.kind', kinds),
+    ...(groups.includes('*') ? [isNotLeftOut] : inGroups),
+  ].join(' || ');
 }
 
 function allOf(selectors: readonly (LabelSelector | undefined)[]): LabelSelector {

@@ -1,10 +1,10 @@
 // Which policies of a bundle share a webhook. Sharing must change neither which requests leave the
 // cluster, nor which of them each policy judges, nor what an outage does to any of them.
+
 import type { RuleWithOperations } from 'kubernetes-types/admissionregistration/v1.js';
 import { jsonEqual } from '../../shared/json/values.ts';
 import { alternativesOf } from '../../shared/policy/alternatives.ts';
-import { failurePolicyIn, type Target } from '../../shared/policy/bind.ts';
-import type { FailurePolicy } from '../../shared/policy/declaration.ts';
+import { failurePolicyIn } from '../../shared/policy/bind.ts';
 import { conditionsOnObject } from '../../shared/policy/ratchet.ts';
 import {
   type Cluster,
@@ -14,17 +14,10 @@ import {
   policiesOf,
 } from '../config/deployment.ts';
 import { servingLambdaOf } from '../config/lambdas.ts';
+import { isFromFolder } from '../config/plan-folder.ts';
+import { withFoldersJoined } from './folder-webhooks.ts';
+import { isOtherVersion, type PlannedWebhook, targetsOf } from './planned-webhook.ts';
 import { type RequestFilter, requestFilterOf } from './rules.ts';
-
-/** One webhook of a cluster, and the policies that it calls for. */
-export interface PlannedWebhook {
-  readonly lambda: string;
-  readonly policies: readonly PlannedPolicy[];
-  readonly failurePolicy: FailurePolicy;
-  /** Only a mutator has one. */
-  readonly reinvocationPolicy?: 'Never' | 'IfNeeded';
-  readonly filter: RequestFilter;
-}
 
 /** A cluster's webhooks of one type. Those of mutators are in the order in which they run. */
 export function webhooksOf(
@@ -32,10 +25,11 @@ export function webhooksOf(
   cluster: Cluster,
   type: string,
 ): PlannedWebhook[] {
-  const separate = policiesOf(deployment)
+  const own = policiesOf(deployment)
     .filter((planned) => planned.bound.policy.type === type && modeIn(cluster, planned) !== 'off')
     .flatMap(alternativesOf)
     .map((planned) => webhookOf(planned, cluster));
+  const separate = withFoldersJoined(own);
   const shared = merged(separate, canShare);
   // The API server runs every mutator once before it runs any again. A function's own second pass
   // keeps to that order only in the last webhook, and only if no earlier one is to run again.
@@ -107,21 +101,11 @@ function needsOwnCall({ policies, reinvocationPolicy }: PlannedWebhook): boolean
     ({ bound, config }) => conditionsOnObject({ bound, filter: config }).length > 0,
   );
   return (
+    policies.some(isFromFolder) ||
     Boolean(reinvocationPolicy && readsObject) ||
     // Such a policy fails on every kind but its own, and a shared webhook would send it others.
     policies.some(({ bound }) => bound.declaration.onUnexpectedKind === 'fail')
   );
-}
-
-function targetsOf({ policies }: PlannedWebhook): Target[] {
-  return policies.flatMap(({ bound }) => bound.targets);
-}
-
-/** The API server converts an object to one version for each webhook. */
-function isOtherVersion(left: Target, right: Target): boolean {
-  const overlap = (key: 'group' | 'plural') =>
-    left[key] === right[key] || [left[key], right[key]].includes('*');
-  return overlap('group') && overlap('plural') && left.version !== right.version;
 }
 
 /** A function can apply an object selector, to requests that it gets for another policy's sake. */

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { titleOf } from '../../shared/policy/label.ts';
 import type { Result } from '../../shared/simulator/result.ts';
 import { VERDICTS } from '../../shared/simulator/result.ts';
 import type { Counts } from '../../shared/simulator/tally.ts';
@@ -43,7 +44,8 @@ export function htmlFormat(heading: Heading): Format {
 
 function rowOf(reported: ReportedObject, result: Result, heading: Heading): string {
   const { file, line, template } = reported;
-  const { function: name, verdict, changes = [] } = result;
+  const { verdict, changes = [] } = result;
+  const name = oneLine(titleOf(result));
   const place = [file && `${file}:${line}`, template].filter(Boolean).join(' · ');
   const remarks = [
     ...remarksOf(result),
@@ -93,11 +95,11 @@ function headerOf(summary: Summary, heading: Heading): string {
 ${notices.join('\n')}
 <div class="tiles">${tiles.join('')}</div>
 <table aria-label="Verdicts by function"><tr><th scope="col">function</th><td></td>${columns}</tr>
-${functions.map(([name, counts]) => barOf(name, counts, largest)).join('\n')}
+${functions.map(([name, counts]) => barOf(oneLine(name), counts, largest)).join('\n')}
 </table>
 <div class="filters">
 <input type="search" aria-label="Search" placeholder="Filter by name, namespace, file or message">
-<select aria-label="Function"><option value="">All functions</option>${functions.map(([name]) => `<option>${name}</option>`).join('')}</select>
+<select aria-label="Function"><option value="">All functions</option>${functions.map(([name]) => `<option>${oneLine(name)}</option>`).join('')}</select>
 <output></output>
 </div>
 </header>`;

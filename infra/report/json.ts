@@ -26,6 +26,7 @@ function entryOf({ file, line, template, kind, namespace, name }: ReportedObject
     namespace: namespace ?? null,
     name,
     function: result.function,
+    policy: result.origin?.name,
     verdict,
     violations: violations.map(({ field, message }) => ({ field, message })),
     warnings,

@@ -1,3 +1,4 @@
+import { titleOf } from '../../shared/policy/label.ts';
 import type { Result } from '../../shared/simulator/result.ts';
 import { describeProblem, type Problem } from '../problems.ts';
 import { markup, visible } from './escape.ts';
@@ -50,7 +51,7 @@ function caseOf(reported: ReportedObject, result: Result): string {
     warn: output,
     pass: output,
   }[result.verdict];
-  const name = result.was ? `${result.function} (${describeVerdict(result)})` : result.function;
+  const name = `${titleOf(result)}${result.was ? ` (${describeVerdict(result)})` : ''}`;
   return element(
     'testcase',
     { classname: describeObject(reported), name, ...placeOf(reported) },

@@ -1,5 +1,6 @@
 import { isAbsolute, relative, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { titleOf } from '../../shared/policy/label.ts';
 import type { Result } from '../../shared/simulator/result.ts';
 import { STANDARD_INPUT } from '../problems.ts';
 import { json, jsonItems, visible } from './escape.ts';
@@ -38,7 +39,7 @@ function alertsOf(reported: ReportedObject, result: Result) {
   const subject = result.was ? `${object} (${describeVerdict(result)})` : object;
   const remarks = remarksOf(result);
   return (remarks.length > 0 ? remarks : [{ text: 'passes' }]).map(({ text, line }) => ({
-    ruleId: result.function,
+    ruleId: titleOf(result),
     level: LEVELS[result.verdict],
     message: messageOf(`${subject}: ${text}`),
     locations: [

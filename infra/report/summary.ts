@@ -1,3 +1,4 @@
+import { titleOf } from '../../shared/policy/label.ts';
 import { Tally } from '../../shared/simulator/tally.ts';
 import type { Problem } from '../problems.ts';
 import { BoundedList, clipped } from './bounds.ts';
@@ -28,9 +29,9 @@ export class RunningSummary {
     if (results.length === 0) this.#unconcerned++;
     if (unjudged.length > 0) this.#unjudged.objects++;
     if (!this.#strict) return;
-    for (const { function: name, reason, violations } of unjudged) {
+    for (const { reason, violations, ...label } of unjudged) {
       const cause = reason ?? violations[0]?.message;
-      const message = `${name} could not judge ${describeObject(object)}: ${cause}`;
+      const message = `${titleOf(label)} could not judge ${describeObject(object)}: ${cause}`;
       this.addProblem({ file, line, message });
     }
   }

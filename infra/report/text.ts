@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { titleOf } from '../../shared/policy/label.ts';
 import type { Result } from '../../shared/simulator/result.ts';
 import { VERDICTS } from '../../shared/simulator/result.ts';
 import type { Tally } from '../../shared/simulator/tally.ts';
@@ -25,8 +26,8 @@ export function textFormat(heading: Heading): Format {
   const listsAll = heading.verbose || heading.compares;
   const skips = new Map<string, number>();
 
-  function countSkip({ function: name, reason }: Result) {
-    const own = `${name}: ${reason}`;
+  function countSkip(result: Result) {
+    const own = `${titleOf(result)}: ${result.reason}`;
     const hasRoom = skips.has(own) || skips.size < MAX_SKIP_REASONS;
     const key = hasRoom ? own : 'for other reasons, which --verbose lists';
     skips.set(key, (skips.get(key) ?? 0) + 1);
@@ -63,7 +64,7 @@ function blockOf(reported: ReportedObject, result: Result): string {
   const changes = (result.changes ?? []).map((change) => ({ text: `changes it: ${change}` }));
   const lines = [...remarksOf(result), ...changes].flatMap((remark) => linesOf(remark, reported));
   const help = result.help?.split('\n').map((line) => `  ${visible(line)}`) ?? [];
-  const heading = `${verdict}  ${result.function}  ${object}${origin}`;
+  const heading = `${verdict}  ${visible(titleOf(result))}  ${object}${origin}`;
   return `${[heading, ...lines, ...help].join('\n')}\n\n`;
 }
 
@@ -85,7 +86,7 @@ function tableOf({ byFunction }: Tally): string[] {
     name.padEnd(width) + cells.map((cell) => String(cell).padStart(9)).join('');
   const rows = [...byFunction].map(([name, counts]) =>
     row(
-      name,
+      visible(name),
       COLUMNS.map((column) => counts[column]),
     ),
   );

@@ -83,3 +83,8 @@ export function isSameKind(left: GroupVersionKind, right: GroupVersionKind): boo
 export function ruleNameOf({ plural, subresource }: Pick<Resource, 'plural' | 'subresource'>) {
   return subresource ? `${plural}/${subresource}` : plural;
 }
+
+/** Right for Kubernetes' own kinds, and a guess for any other. */
+export function pluralOf(kind: string): string {
+  return kind.toLowerCase().replace(/ss$/, 'sse').replace(/y$/, 'ie').replace(/s?$/, 's');
+}

@@ -3,6 +3,7 @@ import { stringifyJson } from '../json/codec.ts';
 import type { PatchOperation } from '../patch/derive-patch.ts';
 import { countOf, firstViolations, MOST_ITEMS, shortened } from '../policy/bounds.ts';
 import { type Decision, describeViolation } from '../policy/decision.ts';
+import type { Label } from '../policy/label.ts';
 import { type AdmissionRequest, type AdmissionReview, nameOf } from '../review/request.ts';
 import { failureStatus, Refusal, type StatusCode } from '../review/status.ts';
 import type { LogDetails } from '../telemetry/log.ts';
@@ -26,7 +27,10 @@ export interface AdmissionAnswer extends Pick<AdmissionReview, 'apiVersion' | 'k
 }
 
 /** A decision, with whose it is. */
-export interface PolicyDecision extends Warner, LogDetails {}
+export interface PolicyDecision extends Warner, LogDetails {
+  /** Of a policy from a folder, whose `policy` is its title. */
+  readonly label?: Label;
+}
 
 /** What the policies of one call come to. */
 export interface CallResult {

@@ -11,6 +11,7 @@ import { reviewLine, type WriteLine } from '../telemetry/log.ts';
 import { type Counter, metricFields, UNKNOWN_CLUSTER } from '../telemetry/metrics.ts';
 import { type GatewayEvent, type LambdaEnv, reply } from './adapter.ts';
 import { type CallResult, encodeAnswer } from './answer.ts';
+import { worthALine } from './log-lines.ts';
 import { parseCallerSegment } from './paths.ts';
 import { type FunctionSettings, PROBE_HEADER, type ProbeAnswer } from './settings.ts';
 
@@ -68,8 +69,9 @@ export function createApp(options: AppOptions): Hono<LambdaEnv> {
       const result = await options.judge(review.request, call);
       const answer = reply(200, encodeAnswer(review, result));
       const durationMs = performance.now() - started;
-      for (const decision of result.decisions) {
-        const source = { ...place, function: decision.policy, bundle: settings.bundle };
+      for (const decision of worthALine(result.decisions)) {
+        const { function: name = decision.policy, origin } = decision.label ?? {};
+        const source = { ...place, function: name, policy: origin?.name, bundle: settings.bundle };
         write(reviewLine(source, review.request, { durationMs, ...decision }));
       }
       return answer;

@@ -1,11 +1,12 @@
 import { derivePatch } from '../patch/derive-patch.ts';
 import { decide } from '../policy/decision.ts';
 import type { ClusterPolicy } from '../policy/deployed.ts';
+import { labelOf, titleOf } from '../policy/label.ts';
 import { reasonToSkip } from '../policy/scope.ts';
 import { matchesOwnLabels } from '../policy/selectors.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import { mutateInOrder } from '../simulator/mutation.ts';
-import { ownCopyOf } from '../simulator/request.ts';
+import { givenTo } from '../simulator/request.ts';
 import type { CallResult, PolicyDecision } from './answer.ts';
 
 type Run = (policy: ClusterPolicy, request: AdmissionRequest) => Promise<PolicyDecision>;
@@ -18,18 +19,26 @@ export async function judgeTogether(
 ): Promise<CallResult> {
   const timed: Run = async (policy, current) => {
     const started = performance.now();
-    const decision = await run(policy, ownCopyOf(current));
+    const decision = await run(policy, givenTo(policy.bound, current));
     return { ...decision, durationMs: performance.now() - started };
   };
   const mutates = policies.some(({ bound }) => bound.policy.type === 'mutator');
   const result = await (mutates ? mutate : validate)(policies, request, timed);
   if (result.decisions.length > 0) return result;
   // A call that concerns none of them still leaves a line in the log.
-  const decisions = policies.map(({ name, bound, mode }) => {
-    const reason = reasonToSkip(bound, request) ?? 'its selectors do not match';
-    return { ...decide('skip', { reason }), policy: name, mode };
+  const decisions = policies.map((policy) => {
+    const reason = reasonToSkip(policy.bound, request) ?? 'its selectors do not match';
+    return { ...decide('skip', { reason }), ...signatureOf(policy) };
   });
   return { decisions, patch: [] };
+}
+
+/** What says whose a decision is. */
+export function signatureOf(
+  policy: ClusterPolicy,
+): Pick<PolicyDecision, 'policy' | 'mode' | 'label'> {
+  const label = labelOf(policy);
+  return { policy: titleOf(label), mode: policy.mode, label: label.origin && label };
 }
 
 /** A webhook's rules are the union of its policies'. With its own, this one would not be called. */

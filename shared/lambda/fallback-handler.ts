@@ -4,6 +4,7 @@ import { DEFAULT_TIMEOUT_SECONDS, policyLimitMs } from '../policy/time-limits.ts
 import { lambdaHandler } from './adapter.ts';
 import type { PolicyDecision } from './answer.ts';
 import { type Call, createApp } from './app.ts';
+import { CODE_MARK } from './paths.ts';
 import type { Services } from './services.ts';
 import type { FunctionSettings, HeldCode } from './settings.ts';
 
@@ -24,7 +25,8 @@ export function fallbackHandler(_held: HeldCode, settings: FunctionSettings, ser
 
 /** Allows, with a warning, what a webhook asks of a function or a policy that is gone. */
 export function allowStale(name: string, where: string, { place }: Call): PolicyDecision {
-  const reason = `${isDnsLabel(name) ? name : 'this function'} is no longer ${where}`;
+  const unnamed = name === CODE_MARK ? 'a policy' : 'this function';
+  const reason = `${isDnsLabel(name) ? name : unnamed} is no longer ${where}`;
   const remedy = `run \`gatehouse install --cluster ${place.cluster}\` to remove its webhook`;
   const decision = decide('skip', { reason, warnings: [`${reason}; ${remedy}`] });
   return { ...decision, policy: place.function, counter: 'StaleWebhookCalls' };

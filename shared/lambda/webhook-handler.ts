@@ -1,5 +1,6 @@
 import { findAccessProblems } from '../cluster/access-check.ts';
 import { createClusterClient } from '../cluster/client.ts';
+import { sharedWithin } from '../cluster/shared-reads.ts';
 import { runWithForecast } from '../pods/forecast.ts';
 import { sharedTimeoutSeconds } from '../policy/bind.ts';
 import { type ClusterPolicy, inCluster } from '../policy/deployed.ts';
@@ -11,15 +12,16 @@ import { authorLog } from '../telemetry/log.ts';
 import { lambdaHandler } from './adapter.ts';
 import type { PolicyDecision } from './answer.ts';
 import { type Call, createApp } from './app.ts';
-import { judgeTogether } from './bundle.ts';
+import { judgeTogether, signatureOf } from './bundle.ts';
 import { allowStale } from './fallback-handler.ts';
+import { CODE_MARK, nameInPath } from './paths.ts';
 import type { Services } from './services.ts';
 import type { FunctionSettings, HeldCode } from './settings.ts';
 
 /** The Lambda handler of validators or mutators. Each has its own path, and a bundle one more. */
 export function webhookHandler(held: HeldCode, settings: FunctionSettings, services: Services) {
   const { transportFor, watchdog, write, meetsConditions } = services;
-  const byName = new Map(held.policies.map((policy) => [policy.name, policy]));
+  const byName = new Map(held.policies.map((policy) => [nameInPath(policy.name), policy]));
   const sharedTimeout = sharedTimeoutSeconds(held.policies.map(({ bound }) => bound));
 
   /** Those of the policies that a call is for which this function holds. */
@@ -32,14 +34,18 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
   }
 
   async function run(
-    { name, bound, mode, filter }: ClusterPolicy,
+    policy: ClusterPolicy,
     request: AdmissionRequest,
     call: Call,
     sharedUntil?: number,
   ): Promise<PolicyDecision> {
-    const place = { ...call.place, function: name };
-    const { access, namesObjectInWarnings } = bound.declaration;
-    const transport = access && transportFor?.(place.cluster);
+    const { bound, mode, filter } = policy;
+    const signature = signatureOf(policy);
+    const place = { ...call.place, function: signature.policy };
+    const { access, origin, namesObjectInWarnings } = bound.declaration;
+    const own = access && transportFor?.(place.cluster);
+    // Many of a folder's policies read the same Namespace.
+    const transport = own && origin ? sharedWithin(call, own) : own;
     const decision = await runWithForecast(bound, request, {
       place,
       mode,
@@ -52,7 +58,7 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
       connect: transport && ((signal) => createClusterClient(transport, signal, access)),
     });
     const byKind = isCountedByKind(bound, request);
-    return { ...decision, policy: name, mode, namesObjectInWarnings, byKind };
+    return { ...decision, ...signature, namesObjectInWarnings, byKind };
   }
 
   return lambdaHandler(
@@ -77,8 +83,12 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
         const { decisions, patch } = await judgeTogether(policies, request, (policy, copy) =>
           run(policy, copy, call, sharedUntil),
         );
-        const gone = call.policies.filter((name) => !byName.has(name));
-        const stale = gone.map((name) => allowStale(name, `in ${settings.function}`, call));
+        const gone = call.policies
+          .filter((name) => !byName.has(name))
+          .map((name) => (name.startsWith(CODE_MARK) ? CODE_MARK : name));
+        const stale = [...new Set(gone)].map((name) =>
+          allowStale(name, `in ${settings.function}`, call),
+        );
         return { decisions: [...decisions, ...stale], patch, namesPolicies: true };
       },
       async probe(wanted, call) {

@@ -68,7 +68,10 @@ export function bindPolicy(policy: Policy, settings: PolicySettings = {}): Bound
       : (settings.exemptNamespaces ?? SYSTEM_NAMESPACES),
     exemptions: settings.exemptions ?? [],
     sendSecrets: settings.sendSecrets ?? false,
-    ratchet: settings.ratchet ?? declaration.ratchet ?? !declaration.access?.length,
+    ratchet:
+      settings.ratchet ??
+      declaration.ratchet ??
+      !(declaration.origin || declaration.access?.length),
   };
 }
 
@@ -82,9 +85,12 @@ function defaultOperations(policy: Policy, resource: Resource): Operation[] {
 
 /** Of a call for several policies. Mutators take turns, so the time that each may need adds up. */
 export function sharedTimeoutSeconds(members: readonly BoundPolicy[]): number {
+  const isFromFolder = ({ declaration }: BoundPolicy) => declaration.origin;
   const inTurn = members
     .filter(({ policy }) => policy.type === 'mutator')
     .filter(({ declaration: { bounded, access, aws } }) => !bounded || access || aws)
+    // Those of a folder had one timeout between them in their own engine too.
+    .filter((one, at, all) => !isFromFolder(one) || all.findIndex(isFromFolder) === at)
     .reduce((sum, { timeoutSeconds }) => sum + timeoutSeconds, 0);
   const longest = Math.max(...members.map(({ timeoutSeconds }) => timeoutSeconds));
   return Math.max(longest, Math.min(inTurn, MAX_TIMEOUT_SECONDS));

@@ -28,17 +28,20 @@ export function firstViolations(violations: Violation[], most = MOST_ITEMS): Vio
 
 /** A decision within the bounds. Secrets are blanked before a cut could split one. */
 export function withinBounds(decision: Decision, redact: Redactor): Decision {
-  const { violations, warnings, reason, failure } = decision;
+  const { violations, audited, warnings, reason, failure } = decision;
   const text = (whole: string) => shortened(redact(whole));
+  const bounded = (all: Violation[]) =>
+    firstViolations(all).map(({ offence: _, mode: __, ...found }) => ({
+      ...found,
+      field: text(found.field),
+      message: text(found.message),
+    }));
   const omittedWarnings = warnings.length - MOST_ITEMS;
   // The patch is left whole: it goes back to the API server, which has the Secret already.
   return {
     ...decision,
-    violations: firstViolations(violations).map(({ offence: _, ...found }) => ({
-      ...found,
-      field: text(found.field),
-      message: text(found.message),
-    })),
+    violations: bounded(violations),
+    ...(audited && { audited: bounded(audited) }),
     warnings: warnings.slice(0, MOST_ITEMS).map(text),
     ...(omittedWarnings > 0 && { omittedWarnings }),
     ...(reason && { reason: text(reason) }),

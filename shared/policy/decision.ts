@@ -33,6 +33,8 @@ export interface Decision {
   verdict: Verdict;
   /** At most 100. The last of a longer list counts the rest. */
   violations: Violation[];
+  /** Violations whose own mode is `audit`, beside stricter ones. The requester never sees them. */
+  audited?: Violation[];
   /** What the policy itself warns of. The requester sees violations too, under `warn`. */
   warnings: string[];
   /** How many there were beyond the first 100. */

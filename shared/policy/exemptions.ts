@@ -7,6 +7,8 @@ export interface Exemption {
   readonly reason: string;
   /** An ISO 8601 instant, or a date, which lasts to the end of that day in UTC. */
   readonly expires?: string;
+  /** Of a folder, by name, `Kind/name` or `Kind/namespace/name`. The others do not get it. */
+  readonly policies?: readonly string[];
   readonly clusters?: readonly string[];
   readonly namespaces?: readonly string[];
   readonly names?: readonly string[];

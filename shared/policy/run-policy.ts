@@ -10,6 +10,7 @@ import { type DeadlineOptions, DeadlinePassed, startDeadline } from './deadline.
 import { type Decision, decide } from './decision.ts';
 import { evaluate, type Surroundings } from './evaluate.ts';
 import { findExemption } from './exemptions.ts';
+import { applyMode } from './modes.ts';
 import { addsNoViolation, type Reach } from './ratchet.ts';
 import { type Redactor, redactorFor } from './redact.ts';
 import { isExpectedKind, reasonToSkip } from './scope.ts';
@@ -91,24 +92,6 @@ function decideUnjudged(bound: BoundPolicy, request: AdmissionRequest, options: 
     return decide('skip', { reason: NEEDS_A_CLUSTER });
   }
   return undefined;
-}
-
-/** Only `enforce` refuses or edits, and not even it refuses what ratcheting tolerates. */
-function applyMode(enforced: Decision, mode: Mode, tolerated: boolean): Decision {
-  if (mode === 'enforce' && !tolerated) return enforced;
-  const { mutated: _, patch, ...rest } = enforced;
-  const edits = patch.map(({ op, path }) => ({ field: '', message: `would ${op} ${path}` }));
-  const violations = [...enforced.violations, ...edits];
-  const objection = mode === 'audit' ? 'audit' : 'warn';
-  return {
-    ...rest,
-    allowed: true,
-    verdict: violations.length > 0 ? objection : 'allow',
-    violations,
-    warnings: mode === 'audit' ? [] : enforced.warnings,
-    patch: [],
-    ...(tolerated && { tolerated }),
-  };
 }
 
 function applyFailurePolicy(

@@ -1,4 +1,4 @@
-import { isSameKind } from '../kubernetes/resource.ts';
+import { isSameKind, pluralOf } from '../kubernetes/resource.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import type { BoundPolicy, Target } from './bind.ts';
 import { reasonNotToSend } from './unsent.ts';
@@ -43,10 +43,14 @@ export function covers(target: Target, request: AdmissionRequest): boolean {
   if (target.plural === '*') return inGroup && wildcardCovers(target, request);
   // The API server goes by the resource, and a subresource may send a kind of its own.
   if (inGroup && resource?.resource === target.plural) return true;
+  // Offline, a custom kind's plural may be unknown, and a target may give nothing but that.
+  if (inGroup && !resource && target.kind === '*') return pluralOf(kind.kind) === target.plural;
   return !subResource && isSameKind(target, kind);
 }
 
 function wildcardCovers(target: Target, { kind, namespace }: AdmissionRequest): boolean {
+  // Such a target stands for one kind, whose plural was not known when the rules were made.
+  if (target.kind !== '*') return target.kind === kind.kind;
   const namespaced = Boolean(namespace) && !(kind.group === '' && kind.kind === 'Namespace');
   if (target.scope !== '*' && namespaced !== (target.scope === 'Namespaced')) return false;
   return !LEFT_OUT_OF_WILDCARDS.some(

@@ -2,13 +2,14 @@ import { describeError } from '../errors/describe.ts';
 import { runWithForecast } from '../pods/forecast.ts';
 import type { ClusterPolicy } from '../policy/deployed.ts';
 import { findExemption } from '../policy/exemptions.ts';
+import { labelOf, titleOf } from '../policy/label.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import { offline } from './absent-cluster.ts';
 import { meetsConditions } from './conditions.ts';
 import { matches, selectsByRequester } from './match.ts';
 import { mutateInOrder } from './mutation.ts';
-import { ownCopyOf, withGeneratedName } from './request.ts';
-import { type Result, resultOf, unanswered } from './result.ts';
+import { givenTo, withGeneratedName } from './request.ts';
+import { byDocument, type Result, resultOf, unanswered } from './result.ts';
 import type { Simulator } from './simulator.ts';
 
 export interface Admitted {
@@ -23,13 +24,13 @@ export async function admit(simulator: Simulator, sent: AdmissionRequest): Promi
   const mutation = await runMutators(simulator, sent);
   const request = withGeneratedName(mutation.request);
   const missed = mutation.results.filter((result) => result.unanswered);
-  const caveats = missed.map((result) => `judged without the changes of ${result.function}`);
+  const caveats = missed.map((result) => `judged without the changes of ${titleOf(result)}`);
   const validation = (await runValidators(simulator, request)).map((result) =>
     caveats.length > 0 && result.verdict !== 'skip'
       ? { ...result, warnings: [...(result.warnings ?? []), ...caveats] }
       : result,
   );
-  return { request, results: [...mutation.results, ...validation] };
+  return { request, results: byDocument([...mutation.results, ...validation]) };
 }
 
 export async function runMutators(simulator: Simulator, sent: AdmissionRequest): Promise<Admitted> {
@@ -61,7 +62,7 @@ async function call(
   policy: ClusterPolicy,
   request: AdmissionRequest,
 ): Promise<{ result: Result; mutated?: object } | undefined> {
-  const { name, bound, withheld } = policy;
+  const { bound, withheld } = policy;
   const { place, requesterUnknown } = simulator;
   const match = await matches(simulator, policy, request).catch((error: unknown) => ({ error }));
   if (match === false) return undefined;
@@ -70,7 +71,7 @@ async function call(
   if (exemption) {
     const { forecast } = match === true && !withheld ? await run() : {};
     const reason = `exempt: ${exemption.reason}`;
-    const result = { function: name, verdict: 'skip', violations: [], reason } as const;
+    const result = { ...labelOf(policy), verdict: 'skip', violations: [], reason } as const;
     return { result: forecast ? { ...result, verdict: 'warn', warnings: [forecast] } : result };
   }
   if (match !== true) {
@@ -90,13 +91,14 @@ async function call(
   return { result, mutated: decision.mutated };
 }
 
-function runIn(simulator: Simulator, policy: ClusterPolicy, request: AdmissionRequest) {
+/** One policy's decision on a request that it is known to be sent. */
+export function runIn(simulator: Simulator, policy: ClusterPolicy, request: AdmissionRequest) {
   const { place, connect, log, watchdog } = simulator;
   const { bound, ...reading } = connect
     ? { bound: policy.bound, connect: (signal: AbortSignal) => connect(policy, signal) }
-    : offline(policy.bound);
-  return runWithForecast(bound, ownCopyOf(request), {
-    place: { ...place, function: policy.name },
+    : offline(policy.bound, simulator.knownNamespace);
+  return runWithForecast(bound, givenTo(bound, request), {
+    place: { ...place, function: titleOf(labelOf(policy)) },
     mode: policy.mode,
     filter: policy.filter,
     meetsConditions,

@@ -2,6 +2,7 @@ import {
   type GroupVersionKind,
   isSameKind,
   type KubernetesObject,
+  pluralOf,
   type Resource,
 } from '../kubernetes/resource.ts';
 import { followField } from '../policy/field-path.ts';
@@ -50,12 +51,25 @@ const SCOPES = new Map(
 /** A manifest states neither its plural nor its scope. */
 export function builtInResource(type: GroupVersionKind): Resource | undefined {
   const scope = SCOPES.get(`${type.group}/${type.kind}`);
-  const plural = type.kind
-    .toLowerCase()
-    .replace(/ss$/, 'sse')
-    .replace(/y$/, 'ie')
-    .replace(/s?$/, 's');
-  return scope && { ...type, scope, plural };
+  return scope && { ...type, scope, plural: pluralOf(type.kind) };
+}
+
+/** Each in any version. */
+export function builtInResources(): Resource[] {
+  return [...SCOPES.keys()].flatMap((key) => {
+    const [group = '', kind = ''] = key.split('/');
+    return builtInResource({ group, version: '*', kind }) ?? [];
+  });
+}
+
+const GROUPS_OF_ONE_VERSION = ['', 'apps', 'batch', 'policy', 'rbac.authorization.k8s.io'];
+
+/** Whether every supported Kubernetes serves the resource as `v1` alone. */
+export function hasOneVersion({ group, plural }: Resource): boolean {
+  return (
+    GROUPS_OF_ONE_VERSION.includes(group) ||
+    (group === 'networking.k8s.io' && /^(ingress|networkpol)/.test(plural))
+  );
 }
 
 /** Every kind of these groups is known, so any other is a mistake. */
@@ -88,6 +102,8 @@ export function findResource(
   type: GroupVersionKind,
   known: readonly Resource[],
 ): Resource | undefined {
-  const found = known.find((resource) => !resource.subresource && isSameKind(resource, type));
+  const found = known.find(
+    (resource) => !resource.subresource && resource.plural !== '*' && isSameKind(resource, type),
+  );
   return found && { ...type, plural: found.plural, scope: found.scope };
 }

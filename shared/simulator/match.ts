@@ -69,12 +69,11 @@ async function inSelectedNamespace(
   const all = filtersOf(policy).flatMap(({ namespaceSelector }) =>
     requirementsOf(namespaceSelector),
   );
-  const onName = all.filter(({ key }) => key === NAME_LABEL);
-  const name = { [NAME_LABEL]: namespace };
-  if (!matchesSelector({ matchExpressions: onName }, name)) return false;
-  if (onName.length === all.length) return true;
+  // The request itself has shown that the name is selected.
+  if (all.every(({ key }) => key === NAME_LABEL)) return true;
   const labels = await namespaceLabels?.(namespace);
-  if (labels) return matchesSelector({ matchExpressions: all }, { ...labels, ...name });
+  if (labels)
+    return matchesSelector({ matchExpressions: all }, { ...labels, [NAME_LABEL]: namespace });
   const cause = `the policy selects namespaces by label, and those of ${namespace} are unknown`;
   return { unknown: howToGiveLabels ? `${cause}; ${howToGiveLabels}` : cause };
 }

@@ -1,6 +1,7 @@
 import { jsonEqual } from '../json/values.ts';
-import { apiVersionOf } from '../kubernetes/resource.ts';
+import { apiVersionOf, type KubernetesObject } from '../kubernetes/resource.ts';
 import type { ClusterPolicy } from '../policy/deployed.ts';
+import { labelOf } from '../policy/label.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import { withServerDefaults } from './defaults.ts';
 
@@ -18,6 +19,7 @@ export async function mutateInOrder(
   mutators: readonly ClusterPolicy[],
   sent: AdmissionRequest,
   call: CallMutator,
+  withDefaults: (object: KubernetesObject) => KubernetesObject = withServerDefaults,
 ): Promise<AdmissionRequest> {
   const lastLeft = new Map<ClusterPolicy, AdmissionRequest>();
   // A mutator may have deleted these, and the API server would still know them.
@@ -27,15 +29,36 @@ export async function mutateInOrder(
   async function invoke(mutator: ClusterPolicy) {
     const answer = await call(mutator, request);
     if (!answer) return;
-    const object = answer.mutated && withServerDefaults({ ...essentials, ...answer.mutated });
+    const object = answer.mutated && withDefaults({ ...essentials, ...answer.mutated });
     if (object && !jsonEqual(object, request.object)) request = { ...request, object };
     lastLeft.set(mutator, request);
   }
 
-  for (const mutator of mutators) await invoke(mutator);
+  for (const turn of turnsOf(mutators)) {
+    // Each round but the last lets at least one more of them act, if they settle at all.
+    let rounds = turn[0]?.bound.declaration.untilStable ? turn.length + 1 : 1;
+    let before: AdmissionRequest;
+    do {
+      before = request;
+      for (const mutator of turn) await invoke(mutator);
+    } while (--rounds > 0 && !jsonEqual(before.object, request.object));
+  }
   for (const mutator of mutators) {
     const stale = (lastLeft.get(mutator) ?? request) !== request;
     if (stale && mutator.bound.declaration.reinvocationPolicy === 'IfNeeded') await invoke(mutator);
   }
   return request;
+}
+
+/** Each mutator by itself, but for neighbours of one folder that take turns until nothing changes. */
+function turnsOf(mutators: readonly ClusterPolicy[]): ClusterPolicy[][] {
+  const folderOf = (one?: ClusterPolicy) =>
+    one?.bound.declaration.untilStable && labelOf(one).function;
+  const turns: ClusterPolicy[][] = [];
+  for (const mutator of mutators) {
+    const last = turns.at(-1);
+    if (last && folderOf(mutator) && folderOf(mutator) === folderOf(last[0])) last.push(mutator);
+    else turns.push([mutator]);
+  }
+  return turns;
 }

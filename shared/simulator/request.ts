@@ -1,6 +1,7 @@
 import { isSameKind, type KubernetesObject } from '../kubernetes/resource.ts';
 import { Namespace } from '../kubernetes/resources.ts';
 import { draftOf } from '../patch/draft.ts';
+import type { BoundPolicy } from '../policy/bind.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import { type RequestOptions, requestFor } from '../review/request-for.ts';
 import { withServerDefaults } from './defaults.ts';
@@ -30,6 +31,11 @@ export function ownCopyOf({ object, oldObject, ...details }: AdmissionRequest): 
     object: object && draftOf(object).object,
     oldObject: oldObject && draftOf(oldObject).object,
   };
+}
+
+/** A folder's validators edit nothing, and share what they work out about one and the same object. */
+export function givenTo({ policy, declaration }: BoundPolicy, request: AdmissionRequest) {
+  return declaration.origin && policy.type === 'validator' ? request : ownCopyOf(request);
 }
 
 /** The real suffix is random. A fixed one gives the same report on every run. */

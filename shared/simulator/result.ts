@@ -1,7 +1,9 @@
 import { failurePolicyIn } from '../policy/bind.ts';
-import type { Decision, Violation } from '../policy/decision.ts';
+import { type Decision, describeViolation, type Violation } from '../policy/decision.ts';
 import type { ClusterPolicy } from '../policy/deployed.ts';
+import { identityOf, type Label, labelOf } from '../policy/label.ts';
 import { NEEDS_A_CLUSTER } from '../policy/run-policy.ts';
+import { THERE_IS_NO_CLUSTER } from './absent-cluster.ts';
 
 export const VERDICTS = ['deny', 'warn', 'skip', 'pass'] as const;
 export type ReportedVerdict = (typeof VERDICTS)[number];
@@ -14,8 +16,7 @@ export interface Position {
 }
 
 /** A policy's decision on one object, as a report gives it. */
-export interface Result {
-  readonly function: string;
+export interface Result extends Label {
   readonly verdict: ReportedVerdict;
   readonly violations: readonly (Pick<Violation, 'field' | 'message'> & Partial<Position>)[];
   readonly warnings?: readonly string[];
@@ -39,7 +40,7 @@ export function unanswered(
   reason: string,
 ): Result {
   const failsClosed = failurePolicyIn(policy.mode, policy.bound) === 'Fail';
-  const common = { function: policy.name, unanswered: cause, failsClosed };
+  const common = { ...labelOf(policy), unanswered: cause, failsClosed };
   // A crash comes from the object, so the webhook would crash too. An outage says nothing of it.
   return cause === 'crash' && failsClosed
     ? { ...common, verdict: 'deny', violations: [{ field: '', message: reason }] }
@@ -47,7 +48,11 @@ export function unanswered(
 }
 
 export function resultOf(policy: ClusterPolicy, decision: Decision): Result {
-  const { verdict, failure, warnings, patch, reason = '' } = decision;
+  const { verdict, failure, audited = [], patch, reason = '' } = decision;
+  const warnings = [...decision.warnings, ...audited.map(describeViolation)];
+  // No folder's author has said what its policies can judge offline, so this is no fault of theirs.
+  if (policy.bound.declaration.origin && failure?.detail.includes(THERE_IS_NO_CLUSTER))
+    return unanswered(policy, 'not-run', NEEDS_A_CLUSTER);
   if (failure) {
     const detail = failure.detail.replace(/\n\s+at .*/g, '').replaceAll('\n', ' ');
     const cause = failure.code === 503 ? 'outage' : 'crash';
@@ -55,15 +60,43 @@ export function resultOf(policy: ClusterPolicy, decision: Decision): Result {
   }
   if (reason === NEEDS_A_CLUSTER) return unanswered(policy, 'not-run', reason);
   if (reason && decision.violations.length + warnings.length + patch.length === 0)
-    return { function: policy.name, verdict: 'skip', violations: [], reason };
+    return { ...labelOf(policy), verdict: 'skip', violations: [], reason };
   const violations = decision.violations.map(({ field, message }) => ({ field, message }));
   const objects = violations.length + warnings.length > 0 ? 'warn' : 'pass';
   return {
-    function: policy.name,
+    ...labelOf(policy),
     verdict: verdict === 'deny' ? 'deny' : objects,
     violations,
     ...(verdict === 'deny' && policy.bound.help && { help: policy.bound.help }),
     ...(warnings.length > 0 && { warnings }),
     ...(patch.length > 0 && { changes: patch.map(({ op, path }) => `${op} ${path}`) }),
+  };
+}
+
+/** One result for each document, although it may have a validator and a mutator, or several bindings. */
+export function byDocument(results: readonly Result[]): Result[] {
+  const found = new Map<string, Result>();
+  for (const result of results) {
+    const earlier = found.get(identityOf(result));
+    found.set(identityOf(result), earlier ? together(earlier, result) : result);
+  }
+  return [...found.values()];
+}
+
+function together(left: Result, right: Result): Result {
+  const weight = ({ verdict, unanswered }: Result) =>
+    ['skip', 'pass', 'unanswered', 'warn', 'deny'].indexOf(
+      verdict === 'skip' && unanswered ? 'unanswered' : verdict,
+    );
+  const graver = weight(right) > weight(left) ? right : left;
+  const gap = [left, right].find((one) => one.unanswered);
+  const warnings = [left.warnings, right.warnings].flatMap((list) => list ?? []);
+  const changes = [left.changes, right.changes].flatMap((list) => list ?? []);
+  return {
+    ...gap,
+    ...graver,
+    violations: [...left.violations, ...right.violations],
+    ...(warnings.length > 0 && { warnings }),
+    ...(changes.length > 0 && { changes }),
   };
 }

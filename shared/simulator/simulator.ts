@@ -1,6 +1,8 @@
 // This folder stands in for an API server wherever there is none: in `check`, `audit`, `invoke`,
 // the audit job and the guard, and between the mutators of a bundle.
+
 import type { ClusterReader } from '../cluster/client.ts';
+import type { KubernetesObject } from '../kubernetes/resource.ts';
 import type { Place } from '../naming/place.ts';
 import type { Log } from '../policy/context.ts';
 import type { ClusterPolicy } from '../policy/deployed.ts';
@@ -15,6 +17,8 @@ export interface Simulator {
   readonly policies: readonly ClusterPolicy[];
   /** Without it, or without an answer from it, a namespace's labels are unknown. */
   readonly namespaceLabels?: (namespace: string) => Promise<Labels | undefined>;
+  /** Where there is no cluster: the Namespace of this name, if the input tells of it. */
+  readonly knownNamespace?: (name: string) => KubernetesObject | undefined;
   /** Ends the reason for a `skip` that is due to unknown labels. */
   readonly howToGiveLabels?: string;
   /** Without it, a policy that reads the cluster is skipped. */

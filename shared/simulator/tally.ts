@@ -1,3 +1,4 @@
+import { titleOf } from '../policy/label.ts';
 import type { ReportedVerdict, Result } from './result.ts';
 
 /** `changed` counts the objects that a mutator edits, whatever its verdict. */
@@ -12,9 +13,10 @@ export class Tally {
   readonly byFunction = new Map<string, Counts>();
 
   /** Counts one object. */
-  add(results: readonly Pick<Result, 'function' | 'verdict' | 'changes'>[]): void {
+  add(results: readonly Pick<Result, 'function' | 'origin' | 'verdict' | 'changes'>[]): void {
     this.objects++;
-    for (const { function: name, verdict, changes } of results) {
+    for (const { verdict, changes, ...label } of results) {
+      const name = titleOf(label);
       const own = this.byFunction.get(name) ?? noCounts();
       this.byFunction.set(name, own);
       for (const counts of [own, this.total]) {

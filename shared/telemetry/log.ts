@@ -17,11 +17,11 @@ export const writeToStdout: WriteLine = (line) => {
   process.stdout.write(`${plainJson(line) ?? boundedJson(line)}\n`);
 };
 
-/** Only these two members of a line can be long. */
+/** Only these members of a line can be long. */
 function boundedJson(line: Record<string, unknown>): string {
   const text = JSON.stringify(line, loggable);
   if (Buffer.byteLength(text) <= MAX_LINE_BYTES) return text;
-  const { fields: _, violations: __, ...rest } = line;
+  const { fields: _, violations: __, audited: ___, ...rest } = line;
   return JSON.stringify({ ...rest, truncated: true }, loggable);
 }
 
@@ -57,7 +57,7 @@ export interface LogDetails {
 
 /** The one line that each policy leaves for a review. It describes the object, and never holds it. */
 export function reviewLine(
-  place: Place & { bundle?: string },
+  place: Place & { policy?: string; bundle?: string },
   request: AdmissionRequest,
   decision: Decision & LogDetails,
 ): Record<string, unknown> {
@@ -79,6 +79,7 @@ export function reviewLine(
     reason: decision.reason,
     violations:
       violations.length > 0 ? firstViolations(violations, MAX_LOGGED_VIOLATIONS) : undefined,
+    audited: decision.audited && firstViolations(decision.audited, MAX_LOGGED_VIOLATIONS),
     forecast: decision.forecast,
     patchOperations: patch.length || undefined,
     error: decision.failure?.detail,

@@ -119,13 +119,13 @@ async function serve(options: Options): Promise<void> {
 
   const files = () => [
     resolve(options.config),
-    ...deployment.functions.flatMap(({ sources }) => sources),
+    ...[...new Set(deployment.functions.map(({ sources }) => sources))].flat(),
   ];
   const stopWatching = await watchSources(files, join(stateDir, 'functions'), rebuild);
   try {
     await publish();
     tell(
-      `serving ${deployment.functions.map(({ name }) => name).join(', ')} on https://${stack.host}`,
+      `serving ${[...new Set(deployment.functions.map(({ name }) => name.split('/')[0]))].join(', ')} on https://${stack.host}`,
     );
     if (!installation) tell(`to point a cluster on this machine at it: ${applyCommand()}`);
     await stopped;

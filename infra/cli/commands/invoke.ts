@@ -6,15 +6,17 @@ import { MAX_REVIEW_BYTES } from '../../../shared/review/request.ts';
 import { reviewOf } from '../../../shared/review/request-for.ts';
 import { cannotBeServed } from '../../../shared/simulator/kinds.ts';
 import { invocationOf } from '../../check/invocation.ts';
-import { isHelmsPreamble, itemsOf } from '../../check/manifests.ts';
+import { isHelmsPreamble } from '../../check/manifests.ts';
 import { simulatorOf } from '../../check/simulator.ts';
 import { chooseCluster, chooseFunction, policiesOf } from '../../config/deployment.ts';
 import { lambdasOf } from '../../config/lambdas.ts';
+import { isFromFolder } from '../../config/plan-folder.ts';
 import { accountsThrough } from '../../local/accounts.ts';
 import { withLocalStack } from '../../local/temporary.ts';
 import { type KubeconfigOptions, openKubeconfig } from '../../operate/kubeconfig.ts';
 import { InputError, STANDARD_INPUT } from '../../problems.ts';
 import { readAsKubectl } from '../../yaml/kubectl.ts';
+import { itemsOf } from '../../yaml/lists.ts';
 import { readStream, readText } from '../../yaml/read.ts';
 import { unlessStopped } from '../ending.ts';
 import { type ConfigOption, command, deploymentFrom, withKubeconfig } from '../options.ts';
@@ -43,7 +45,9 @@ export const invoke = withKubeconfig(
   .action(async (name: string, path: string, options: Options) => {
     const deployment = deploymentFrom(options);
     const callable = [
-      ...policiesOf(deployment).map((planned) => ({ name: planned.name, policies: [planned] })),
+      ...policiesOf(deployment)
+        .filter((planned) => !isFromFolder(planned))
+        .map((planned) => ({ name: planned.name, policies: [planned] })),
       ...lambdasOf(deployment).filter(({ bundle }) => bundle),
     ];
     const { policies } = chooseFunction(callable, name, 'validator or mutator');

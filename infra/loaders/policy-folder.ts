@@ -1,0 +1,136 @@
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { isAbsolute, join, relative, resolve } from 'node:path';
+import { jsonEqual } from '../../shared/json/values.ts';
+import { kindOf, type UnknownObject } from '../../shared/kubernetes/resource.ts';
+import type { Engine, EnginePart, Folder, FolderDocument, Spot } from '../engines/engine.ts';
+import { type FolderParams, folderParams } from '../engines/folder-params.ts';
+import { namesOf, originOf } from '../engines/names.ts';
+import { resourceFinders } from '../engines/resources.ts';
+import { MANIFEST_NAME, manifestFilesUnder } from '../files/walk.ts';
+import { InputError, type Problem } from '../problems.ts';
+import { contentsOf } from './documents.ts';
+import { kustomizeWarnings, problemsOfStrays } from './strays.ts';
+
+/** In the order in which their mutators run. */
+const ENGINES: readonly Engine[] = [];
+
+export interface LoadedFolder {
+  readonly parts: readonly EnginePart[];
+  readonly warnings: readonly Problem[];
+}
+
+/** Whether `use` names YAML. A folder that can be imported is a TypeScript policy. */
+export function isPolicyFolder(use: string, baseDir: string): boolean {
+  if (!use.startsWith('.') && !isAbsolute(use)) return false;
+  const path = resolve(baseDir, use);
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isDirectory()) return stats !== undefined && MANIFEST_NAME.test(path);
+  const manifest = join(path, 'package.json');
+  const isPackage = existsSync(manifest) && /"(main|module)"/.test(readFileSync(manifest, 'utf8'));
+  return !isPackage && !readdirSync(path).some((name) => /^index\.[jt]sx?$/.test(name));
+}
+
+/** Throws an `InputError` that lists all that cannot be honoured. */
+export function loadFolder(
+  use: string,
+  baseDir: string,
+  params: FolderParams,
+): LoadedFolder & { readonly sources: string[] } {
+  const root = resolve(baseDir, use);
+  const files = manifestFilesUnder([root], params);
+  const found = files.map(shownPath).flatMap(contentsOf);
+  const strays = found.filter((one) => 'message' in one);
+  const documents = found.filter((one) => 'object' in one);
+  const loaded = loadDocuments(documents, params, baseDir, problemsOfStrays(strays, isOwned));
+  if (!documents.some(({ object }) => isOwned(kindOf(object).group))) {
+    throw new Error(`${use} holds no policy of Kubernetes, Gatekeeper or Kyverno`);
+  }
+  const policies = documents.filter(({ object }) => isOwned(kindOf(object).group));
+  const warnings = [...loaded.warnings, ...kustomizeWarnings(found, policies)];
+  return { parts: loaded.parts, warnings, sources: [root, ...files] };
+}
+
+function shownPath(file: string): string {
+  const near = relative('.', file);
+  return near.startsWith('..') ? file : near;
+}
+
+function isOwned(group: string): boolean {
+  return ENGINES.some((engine) => engine.ownsGroup(group.toLowerCase()));
+}
+
+/** Shows the documents to each engine that has any among them. */
+export function loadDocuments(
+  all: readonly FolderDocument[],
+  params: FolderParams = folderParams.parse({}),
+  baseDir = '.',
+  earlier: readonly Problem[] = [],
+): LoadedFolder {
+  const problems = [...earlier];
+  const warnings: Problem[] = [];
+  const namesIn = ({ object }: FolderDocument) => namesOf(originOf(object));
+  const about = (document: FolderDocument, message: string, spot: Spot = {}): Problem => ({
+    file: document.file,
+    ...document.locate(spot.path ?? [], spot.offset),
+    message: `${namesIn(document).at(-1)}: ${message}`,
+  });
+  const refused = new Set<string | undefined>();
+  const refuse: Folder['refuse'] = (document, message, spot) => {
+    problems.push(about(document, message, spot));
+    refused.add(namesIn(document).at(-1));
+  };
+  const unwanted = new Set(params.leaveOut);
+  const isLeftOut = (one: FolderDocument) => namesIn(one).some((name) => unwanted.has(name));
+  const leftOut = all.filter(isLeftOut);
+  const wanted = all.filter((one) => !isLeftOut(one));
+  const documents = withoutRepeats(wanted, refuse);
+  const objects = documents.map(({ object }) => object);
+  const folder: Folder = {
+    ...resourceFinders(objects, params),
+    documents,
+    leftOut,
+    params,
+    baseDir,
+    refuse,
+    warn: (...what) => void warnings.push(about(...what)),
+  };
+  const groups = [...new Set(objects.map((object) => kindOf(object).group))];
+  const engines = ENGINES.filter((engine) => groups.some((group) => engine.ownsGroup(group)));
+  const parts = engines.flatMap((engine) => engine.load(folder));
+  if (refused.size > 0) {
+    const names = [...refused].join(', ');
+    problems.push({ message: `to go on without these, add to params.leaveOut: [${names}]` });
+  }
+  if (problems.length > 0) throw new InputError(problems);
+  const used = new Set(leftOut.flatMap(namesIn));
+  for (const name of params.leaveOut.filter((one) => !used.has(one))) {
+    warnings.push({ message: `params.leaveOut names ${name}, which is not in the folder` });
+  }
+  return { parts, warnings };
+}
+
+/** A cluster holds one object of a name. Of two policies that differ, nothing says which. */
+function withoutRepeats(
+  documents: readonly FolderDocument[],
+  refuse: Folder['refuse'],
+): FolderDocument[] {
+  const firsts = new Map<string, FolderDocument>();
+  return documents.filter((document) => {
+    const { group } = kindOf(document.object);
+    if (!isOwned(group)) return true;
+    if (group !== group.toLowerCase())
+      refuse(document, 'its API group must be in lower case', { path: ['apiVersion'] });
+    const key = `${group} ${namesOf(originOf(document.object)).at(-1)}`;
+    const first = firsts.get(key);
+    if (!first) firsts.set(key, document);
+    else if (!jsonEqual(contentOf(first.object), contentOf(document.object))) {
+      const other = `${first.file}:${first.locate([]).line}`;
+      refuse(document, `differs from its namesake at ${other}; put one file in params.exclude`);
+    }
+    return !first;
+  });
+}
+
+function contentOf({ metadata, status: _, ...content }: UnknownObject) {
+  return content;
+}
