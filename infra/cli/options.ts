@@ -8,15 +8,17 @@ export interface ConfigOption {
   readonly config: string;
 }
 
-/** A command with what they all have: `--config`, and examples in its help. */
+/** A command with what nearly all have: `--config`, and examples in its help. */
 export function command(name: string, summary: string, examples: readonly string[]): Command {
+  const base = commandWithoutConfig(name, summary, examples);
+  return base.option('--config <file>', 'the configuration', DEFAULT_CONFIG_FILE);
+}
+
+export function commandWithoutConfig(name: string, summary: string, examples: readonly string[]) {
+  const lines = examples.map((example) => `  gatehouse ${example}`);
   return new Command(name)
     .description(summary)
-    .option('--config <file>', 'the configuration', DEFAULT_CONFIG_FILE)
-    .addHelpText(
-      'after',
-      `\nExample:\n${examples.map((example) => `  gatehouse ${example}`).join('\n')}`,
-    );
+    .addHelpText('after', `\nExample:\n${lines.join('\n')}`);
 }
 
 export function withKubeconfig(base: Command, purpose: string): Command {

@@ -1,7 +1,7 @@
 import { titleOf } from '../../shared/policy/label.ts';
 import type { Result } from '../../shared/simulator/result.ts';
 import { describeProblem, type Problem } from '../problems.ts';
-import { markup, visible } from './escape.ts';
+import { markup } from './escape.ts';
 import {
   describeObject,
   describeVerdict,
@@ -12,8 +12,7 @@ import {
   type ReportedObject,
   remarksOf,
 } from './format.ts';
-
-type Attributes = Record<string, string | number | undefined>;
+import { element, suite } from './xml.ts';
 
 /** A suite for each object and a case for each policy, so that a suite's counts are known at once. */
 export function junitFormat({ command }: Heading): Format {
@@ -87,15 +86,4 @@ function suiteOfPassedOver(parts: readonly PassedOver[]): string {
   );
   const { length } = parts;
   return suite({ name, tests: length, failures: 0, skipped: length, errors: 0 }, cases);
-}
-
-function suite(attributes: Attributes, cases: readonly string[]): string {
-  return `${element('testsuite', attributes, `\n${cases.map((each) => `  ${each}\n`).join('')}`)}\n`;
-}
-
-function element(name: string, attributes: Attributes, content = ''): string {
-  const written = Object.entries(attributes)
-    .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => ` ${key}="${markup(visible(String(value)))}"`);
-  return `<${name}${written.join('')}${content ? `>${content}</${name}>` : '/>'}`;
 }

@@ -9,7 +9,7 @@ export interface CaseResult {
   readonly message?: string;
 }
 
-/** The test files of one engine. */
+/** The test files of one engine. Each format is listed in infra/test-runs/formats.ts. */
 export interface SuiteFormat {
   /** Whether a document is such a test. */
   recognises(document: unknown): boolean;

@@ -1,0 +1,3 @@
+import type { SuiteFormat } from '../suites/suite.ts';
+
+export const FORMATS: readonly SuiteFormat[] = [];
