@@ -1,0 +1,47 @@
+import { pathsRead } from './flow.ts';
+import { isPath, type Path } from './origins.ts';
+import type { ParsedSource } from './parse.ts';
+import type { InventoryRead, RegoReads } from './template.ts';
+
+export const NO_READS: RegoReads = { userInfo: false, namespaceObject: false, inventory: [] };
+
+const OWN_NAMESPACE = ['input.review.namespace', 'input.review.object.metadata.namespace'];
+
+export function readsOf(sources: readonly ParsedSource[]): RegoReads {
+  const paths = pathsRead(sources);
+  const mayRead = (...names: string[]) =>
+    paths.some(({ keys }) => names.every((name, at) => name === (textOf(keys[at]) ?? name)));
+  const inventory = new Map<string, InventoryRead>();
+  for (const { keys, place } of paths.filter(({ keys }) => keys[0] === 'data')) {
+    const objects = objectsAt(keys.slice(2));
+    const id = JSON.stringify(objects);
+    if (objects && !inventory.has(id)) inventory.set(id, { ...objects, ...place });
+  }
+  return {
+    userInfo: mayRead('input', 'review', 'userInfo'),
+    namespaceObject: mayRead('input', 'review', 'namespaceObject'),
+    inventory: [...inventory.values()],
+  };
+}
+
+/** Nothing, for a path at which the inventory never has anything. */
+function objectsAt([first, ...rest]: Path['keys']): Partial<InventoryRead> | undefined {
+  const scope = textOf(first);
+  if (scope === undefined) return {};
+  if (scope !== 'cluster' && scope !== 'namespace') return undefined;
+  const namespace = scope === 'namespace' ? rest.shift() : undefined;
+  const [groupVersion, kind, name] = rest.map(textOf);
+  const isOwn = isPath(namespace) && OWN_NAMESPACE.includes(namespace.keys.join('.'));
+  return {
+    scope,
+    ...(typeof namespace === 'string' && { namespace }),
+    ...(isOwn && { ownNamespace: true }),
+    ...(groupVersion !== undefined && { groupVersion }),
+    ...(kind !== undefined && { kind }),
+    ...(name !== undefined && { name }),
+  };
+}
+
+function textOf(key: Path['keys'][number]): string | undefined {
+  return typeof key === 'string' ? key : undefined;
+}
