@@ -5,7 +5,7 @@ import type { Mode } from '../../shared/policy/bind.ts';
 /** One entry of `functions`. A value may be a token only where its comment says so. */
 export interface FunctionProps {
   /**
-   * A built-in, or `./path/to/policy.ts`.
+   * A built-in, `./path/to/policy.ts`, or a YAML file or folder of another engine's policies.
    * @default - the entry's name
    */
   use?: string;
@@ -174,6 +174,11 @@ export interface ExemptionProps {
    * @default - never
    */
   expires?: string;
+  /**
+   * The policies of a folder that it is for, each a name or `Kind/name`.
+   * @default - the whole entry
+   */
+  policies?: string[];
   /**
    * The entries of `clusters` in which it applies.
    * @default - every cluster

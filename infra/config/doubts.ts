@@ -1,10 +1,13 @@
 // Settings that are valid and cannot have the effect that they seem to ask for. They are warnings,
 // since a config that holds one has always loaded.
+
 import { isDnsLabel } from '../../shared/kubernetes/names.ts';
 import { type Exemption, matchesAny } from '../../shared/policy/exemptions.ts';
+import { namesOf } from '../engines/names.ts';
 import type { Path } from '../yaml/read.ts';
 import { type Deployment, type PlannedFunction, policiesOf, readsCluster } from './deployment.ts';
 import type { Mistake } from './mistakes.ts';
+import { isFromFolder } from './plan-folder.ts';
 import { wokenJobsOf } from './wakes.ts';
 
 /** Lambda takes at least two batches from a queue at once, and the schedule needs a call too. */
@@ -79,20 +82,27 @@ function doubtsOfWokenJob({ name, entry, config }: PlannedFunction): Mistake[] {
   });
 }
 
-function doubtsOfExemption({ clusters }: Deployment, exemption: Exemption, path: Path): Mistake[] {
-  const names = clusters.map(({ name }) => name);
+function doubtsOfExemption(deployment: Deployment, exemption: Exemption, path: Path): Mistake[] {
+  const names = deployment.clusters.map(({ name }) => name);
+  const namesPolicy = (pattern: string) =>
+    deployment.functions
+      .filter(isFromFolder)
+      .filter(({ entry }) => path[0] !== 'functions' || path[1] === entry)
+      .some(({ bound }) => matchesAny([pattern], namesOf(bound.declaration.origin)));
   const doubtOf = (key: string, pattern: string) => {
     if (pattern.slice(0, -1).includes('*')) return 'a * stands for something only at the end';
     if (key === 'clusters' && !matchesAny([pattern], names))
       return `the clusters are ${names.join(', ')}`;
+    if (key === 'policies' && !namesPolicy(pattern)) return 'no policy of a folder has that name';
     const isName = isDnsLabel(pattern.replace(/\*$/, 'x'));
     return key === 'namespaces' && !isName ? 'no namespace can have that name' : undefined;
   };
-  return (['clusters', 'namespaces', 'names', 'users', 'groups'] as const).flatMap((key) =>
-    (exemption[key] ?? []).flatMap((pattern, at) => {
-      const doubt = doubtOf(key, pattern);
-      const message = `${JSON.stringify(pattern)} matches nothing; ${doubt}`;
-      return doubt ? { path: [...path, key, at], message } : [];
-    }),
+  return (['policies', 'clusters', 'namespaces', 'names', 'users', 'groups'] as const).flatMap(
+    (key) =>
+      (exemption[key] ?? []).flatMap((pattern, at) => {
+        const doubt = doubtOf(key, pattern);
+        const message = `${JSON.stringify(pattern)} matches nothing; ${doubt}`;
+        return doubt ? { path: [...path, key, at], message } : [];
+      }),
   );
 }
