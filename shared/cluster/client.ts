@@ -1,4 +1,9 @@
-import type { ResourceAttributes, SubjectAccessReview } from 'kubernetes-types/authorization/v1.js';
+import type {
+  NonResourceAttributes,
+  ResourceAttributes,
+  SubjectAccessReview,
+  SubjectAccessReviewStatus,
+} from 'kubernetes-types/authorization/v1.js';
 import type { APIGroupList } from 'kubernetes-types/meta/v1.js';
 import type { KubernetesObject, Resource } from '../kubernetes/resource.ts';
 import type { UserInfo } from '../review/request.ts';
@@ -27,6 +32,11 @@ export interface ObjectName {
   readonly namespace?: string;
 }
 
+export type AccessQuestion =
+  | { readonly resourceAttributes: ResourceAttributes }
+  | { readonly nonResourceAttributes: NonResourceAttributes };
+export type AccessVerdict = SubjectAccessReviewStatus;
+
 /** Reads are live unless `cached`, and fail with `Unavailable` if there is no usable answer. */
 export interface ClusterReader {
   /** `undefined` if there is no such object. */
@@ -44,6 +54,8 @@ export interface ClusterReader {
   discover(group: string, version?: string): Promise<DiscoveredResource[]>;
   /** Asks the cluster's authorizer. Declare `accessReviews` to use it. */
   can(user: UserInfo, action: ResourceAttributes): Promise<boolean>;
+  /** The same with the authorizer's reason, and also for a path such as `/healthz`. */
+  reviewAccess?(user: UserInfo, question: AccessQuestion): Promise<AccessVerdict>;
   /**
    * Only in `audit` and `check`, which judge many objects in one run. It calls a function once for
    * the run and gives every review its result, so that a policy can index what it would otherwise
@@ -122,6 +134,21 @@ export function createClusterClient(
       options,
     );
 
+  async function reviewAccess(
+    { username: user, uid, groups, extra }: UserInfo,
+    question: AccessQuestion,
+  ) {
+    const body = { spec: { user, uid, groups, extra, ...question } };
+    const details = { body, repeatable: true };
+    const { status } = await act<SubjectAccessReview>(
+      'create',
+      SUBJECT_ACCESS_REVIEWS,
+      {},
+      details,
+    );
+    return { ...status, allowed: status?.allowed === true };
+  }
+
   return {
     pages,
     async get<T extends KubernetesObject>(resource: Resource<T>, target: ObjectName) {
@@ -139,16 +166,9 @@ export function createClusterClient(
       return ['', ...list.groups.map(({ name }) => name)];
     },
     discover: (group, version) => discover(call, group, version),
-    async can({ username: user, uid, groups, extra }, resourceAttributes) {
-      const body = { spec: { user, uid, groups, extra, resourceAttributes } };
-      const review = await act<SubjectAccessReview>(
-        'create',
-        SUBJECT_ACCESS_REVIEWS,
-        {},
-        { body, repeatable: true },
-      );
-      return review.status?.allowed === true;
-    },
+    reviewAccess,
+    can: async (user, resourceAttributes) =>
+      (await reviewAccess(user, { resourceAttributes })).allowed,
     create: (resource, body) => act('create', resource, body.metadata, { body }),
     update: (resource, body) => act('update', resource, body.metadata, { body }),
     patch: (resource, target, body) =>

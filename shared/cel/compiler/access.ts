@@ -1,0 +1,54 @@
+import { ownValue } from '../../json/values.ts';
+import { fail } from '../values/errors.ts';
+import { isMap, valueAt } from '../values/maps.ts';
+import type { Run } from '../values/run.ts';
+import {
+  isFields,
+  isList,
+  kindOf,
+  NONE,
+  numeric,
+  Opaque,
+  Optional,
+  Struct,
+  type Value,
+} from '../values/value.ts';
+
+/** `undefined` if it has no such member, or is of a type that has none. */
+function memberOf(holder: Value, key: Value, run: Run): Value | undefined {
+  if (typeof key === 'string' && isFields(holder)) return ownValue(holder, key);
+  if (!/^(string|u?int|double|bool)$/.test(kindOf(key))) {
+    fail(`invalid qualifier type: ${kindOf(key)}`);
+  }
+  if (isList(holder)) return holder[indexFrom(key)];
+  if (isMap(holder)) return valueAt(holder, key);
+  if (holder instanceof Struct) return valueAt(holder.fields, key);
+  if (!(holder instanceof Opaque) || typeof key !== 'string') return undefined;
+  return holder.type.traits.field?.(holder.value, key, run);
+}
+
+function indexFrom(key: Value): number {
+  const index = numeric(key) ?? fail(`unsupported index type '${kindOf(key)}' in list`);
+  return Number.isInteger(Number(index))
+    ? Number(index)
+    : fail(`unsupported index value ${index} in list`);
+}
+
+/** `a.b` and `a[b]`. After one optional step, every later one is optional too. */
+export function select(holder: Value, key: Value, run: Run): Value {
+  if (holder instanceof Optional) return selectIfPresent(holder, key, run);
+  const member = memberOf(holder, key, run);
+  if (member !== undefined) return member;
+  return fail(`${isList(holder) ? 'index out of bounds' : 'no such key'}: ${numeric(key) ?? key}`);
+}
+
+/** `a.?b` and `a[?b]`. */
+export function selectIfPresent(holder: Value, key: Value, run: Run): Optional {
+  const inner = holder instanceof Optional ? holder.value : holder;
+  const member = inner === undefined ? undefined : memberOf(inner, key, run);
+  return member === undefined ? NONE : new Optional(member);
+}
+
+export function isPresent(holder: Value, key: Value, run: Run): boolean {
+  return selectIfPresent(holder, key, run) !== NONE;
+}

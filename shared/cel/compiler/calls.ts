@@ -1,0 +1,62 @@
+import type { NodeOf } from '../syntax/tree.ts';
+import { fail } from '../values/errors.ts';
+import { BYTES, kindOf, Optional, type Value } from '../values/value.ts';
+import type { Declared } from './declarations.ts';
+import type { Step } from './step.ts';
+import { isTypeVariable } from './types.ts';
+
+/** These take no longer on a long string, or charge for what they read of it. */
+const UNCHARGED = new Set(['_==_', '_!=_', '@in', 'size', 'startsWith', 'endsWith', 'dyn', 'type']);
+
+export function planCall(node: NodeOf<'call'>, declared: Declared[], steps: Step[]): Step {
+  const { name } = node;
+  const [first, second] = steps;
+  if ((name === 'or' || name === 'orValue') && first && second) {
+    return planFallback(name, first, second);
+  }
+  const overloads = declared.map(({ overload, params }) => ({
+    call: overload.call,
+    kinds: params.map(({ name }) => (name === 'dyn' || isTypeVariable(name) ? undefined : name)),
+  }));
+  const chargesLength = !UNCHARGED.has(name);
+  return (frame) => {
+    const args = steps.map((step) => step(frame));
+    frame.run.charge(chargesLength ? 1 + lengthOf(args) / 10 : 1);
+    for (const { call, kinds } of overloads) {
+      if (areOfKinds(args, kinds)) return call(args, frame.run);
+    }
+    return fail(mismatch(name, args));
+  };
+}
+
+/** The right side is evaluated only if needed. As on the server, a plain value is its own result. */
+function planFallback(name: 'or' | 'orValue', left: Step, right: Step): Step {
+  return (frame) => {
+    const given = left(frame);
+    frame.run.charge(0.1);
+    if (!(given instanceof Optional)) return given;
+    if (given.value === undefined) return right(frame);
+    return name === 'or' ? given : given.value;
+  };
+}
+
+function areOfKinds(args: readonly Value[], kinds: readonly (string | undefined)[]): boolean {
+  for (let at = 0; at < kinds.length; at++) {
+    if (kinds[at] !== undefined && kinds[at] !== kindOf(args[at] ?? null)) return false;
+  }
+  return true;
+}
+
+function lengthOf(args: readonly Value[]): number {
+  let length = 0;
+  for (const arg of args) {
+    if (typeof arg === 'string') length += arg.length;
+    else if (BYTES.holds(arg)) length += arg.value.length;
+  }
+  return length;
+}
+
+function mismatch(name: string, args: readonly Value[]): string {
+  if (!/^[a-z]/i.test(name)) return 'no such overload';
+  return `no such overload: ${name}(${args.map(kindOf).join(', ')})`;
+}
