@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { changedImages, definePodValidator, parseImage, Unavailable } from '../../shared/index.ts';
-import { ecrPathOf, repositoryAmong, repositoryArns } from './registry.ts';
+import { ecrPathOf, repositoryAmong, repositoryArns } from '../../shared/registry/ecr-names.ts';
 import { type Scan, scanOf } from './scan.ts';
 
 const SEVERITIES = ['INFORMATIONAL', 'LOW', 'MEDIUM', 'HIGH', 'CRITICAL'];

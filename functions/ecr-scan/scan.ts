@@ -1,11 +1,12 @@
 import {
   BatchGetImageCommand,
   type DescribeImageScanFindingsResponse,
-  ECRClient,
   type ImageIdentifier,
   paginateDescribeImageScanFindings,
 } from '@aws-sdk/client-ecr';
-import type { EcrPath } from './registry.ts';
+import { canRun, MANIFEST_TYPES } from '../../shared/registry/content.ts';
+import { ecrClientIn } from '../../shared/registry/ecr-client.ts';
+import type { EcrPath } from '../../shared/registry/ecr-names.ts';
 
 export interface Vulnerability {
   readonly id: string;
@@ -30,18 +31,9 @@ interface Index {
   manifests?: { digest: string; platform?: { os?: string } }[];
 }
 
-const MANIFEST_TYPES = [
-  'application/vnd.oci.image.index.v1+json',
-  'application/vnd.oci.image.manifest.v1+json',
-  'application/vnd.docker.distribution.manifest.list.v2+json',
-  'application/vnd.docker.distribution.manifest.v2+json',
-];
 const ABSENT = ['ImageNotFoundException', 'RepositoryNotFoundException'];
 const NO_IMAGE = 'is not in ECR; push it first';
 const NO_SCAN = 'has never been scanned; scan it, or turn on scan on push';
-
-const MOST_CLIENTS = 100;
-const clients = new Map<string, ECRClient>();
 
 /** What ECR knows of an image. For a multi-platform image, of every platform. It never rejects. */
 export async function scanOf(lookup: Lookup): Promise<Scan> {
@@ -85,7 +77,7 @@ async function readScan(lookup: Lookup): Promise<Scan & { mayBeIndex?: boolean }
 
 function pagesOf({ repository, imageId, signal }: Lookup) {
   return paginateDescribeImageScanFindings(
-    { client: clientFor(repository), pageSize: 1000 },
+    { client: ecrClientIn(repository.region), pageSize: 1000 },
     { registryId: repository.account, repositoryName: repository.path, imageId },
     { abortSignal: signal },
   );
@@ -118,20 +110,7 @@ async function platformsOf({ repository, imageId, signal }: Lookup): Promise<str
     imageIds: [imageId],
     acceptedMediaTypes: MANIFEST_TYPES,
   });
-  const { images } = await clientFor(repository).send(command, { abortSignal: signal });
+  const { images } = await ecrClientIn(repository.region).send(command, { abortSignal: signal });
   const { manifests = [] }: Index = JSON.parse(images?.[0]?.imageManifest ?? '{}');
   return manifests.filter(canRun).map(({ digest }) => digest);
-}
-
-/** BuildKit lists its attestations beside the images, under a platform that no node has. */
-function canRun({ platform }: { platform?: { os?: string } }): boolean {
-  return platform?.os !== 'unknown';
-}
-
-function clientFor({ region }: EcrPath): ECRClient {
-  // Under a wildcard, a requester can make up regions without end.
-  if (clients.size >= MOST_CLIENTS) clients.clear();
-  const client = clients.get(region) ?? new ECRClient({ region, maxAttempts: 3 });
-  clients.set(region, client);
-  return client;
 }

@@ -7,7 +7,7 @@ const HUB_ALIASES = ['index.docker.io', 'registry-1.docker.io', 'registry.hub.do
 const ECR_IN_ANY_REGION =
   /^\d{12}\.dkr[.-]ecr(?:-fips)?\.[-a-z]*\*\.(?:amazonaws\.(?:com|com\.cn|eu)|on\.aws|on\.amazonwebservices\.com\.cn)$/;
 /** Stricter than a DNS label: `<account>.dkr.ecr.s3.amazonaws.com` is a bucket that anyone can name. */
-const AWS_REGION = /^[a-z]{2,4}(?:-[a-z]+)+-\d+$/;
+export const AWS_REGION = /^[a-z]{2,4}(?:-[a-z]+)+-\d+$/;
 
 /** Here the host names a region, and the first segment of the path the account. */
 const GOOGLE_IN_ANY_REGION = /^(?:\*\.gcr\.io|[-a-z]*\*-docker\.pkg\.dev)$/;

@@ -45,6 +45,10 @@ export function parseImage(reference: string): Image | undefined {
     : undefined;
 }
 
+export function isDigest(text: string): boolean {
+  return DIGEST.test(text);
+}
+
 /** The reference in full, such as `docker.io/library/nginx:1.29`. */
 export function formatImage({ registry, repository, tag, digest }: Image): string {
   return `${registry}/${repository}${tag ? `:${tag}` : ''}${digest ? `@${digest}` : ''}`;

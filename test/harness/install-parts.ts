@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import { unpackDebianPackage } from './debian-package.ts';
 
 const KUBERNETES = {
@@ -13,13 +13,18 @@ const AWS_TOOLS = {
   packages: ['python=3.12', 'moto=5.1', 'flask', 'flask-cors', 'cfn-lint'],
 };
 
-/** The real programs that tests run, and the conda-forge or Debian packages that hold them. */
+/** The real programs that tests run, and the conda-forge, Debian or Go packages that hold them. */
 export const PARTS = {
   kubernetes: { programs: ['etcd', 'kube-apiserver', 'kubectl'], conda: KUBERNETES },
   controllers: { programs: ['kube-controller-manager'], conda: KUBERNETES },
   moto: { programs: ['moto_server'], conda: AWS_TOOLS },
   helm: { programs: ['helm'], conda: { prefix: 'helm', packages: ['kubernetes-helm'] } },
   opa: { programs: ['opa'], conda: { prefix: 'opa', packages: ['opa=1.17'] } },
+  cosign: {
+    programs: ['cosign', 'crane'],
+    conda: { prefix: 'cosign', packages: ['cosign=3.0', 'crane'] },
+  },
+  notation: { programs: ['notation'], go: 'github.com/notaryproject/notation/cmd/notation@v1.3.2' },
   haproxy: { programs: ['haproxy'], debian: 'haproxy' },
   nginx: { programs: ['nginx'], conda: { prefix: 'nginx', packages: ['nginx'] } },
   browser: { programs: ['chromium'] },
@@ -29,19 +34,20 @@ export const PARTS = {
 export const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'gatehouse');
 
 /** The path of each of the part's programs, or `undefined` if it cannot be had. */
-export function findOrInstall({ programs, conda, debian }) {
+export function findOrInstall({ programs, conda, debian, go }) {
   const searched = [
     process.env.KUBEBUILDER_ASSETS ?? '',
     ...(process.env.PATH ?? '').split(delimiter),
     '/usr/sbin',
   ];
   const present = findAll(programs, searched.filter(Boolean));
-  if (present || !(conda || debian)) return present;
-  const prefix = join(CACHE, conda?.prefix ?? debian);
+  if (present || !(conda || debian || go)) return present;
+  const prefix = join(CACHE, conda?.prefix ?? debian ?? basename(go).replace('@', '-'));
   const installed = () => findAll(programs, [join(prefix, 'sbin'), join(prefix, 'bin')]);
   if (!installed()) {
-    console.log(`Installing ${conda?.packages.join(' ') ?? debian} into ${prefix}`);
+    console.log(`Installing ${conda?.packages.join(' ') ?? debian ?? go} into ${prefix}`);
     if (conda) createCondaPrefix(prefix, conda.packages);
+    else if (go) buildGoProgram(prefix, go);
     else unpackDebianPackage(prefix, debian);
   }
   return installed();
@@ -67,6 +73,14 @@ export function createCondaPrefix(prefix, packages) {
   spawnSync('micromamba', ['create', ...flags, '--prefix', prefix, ...packages], {
     stdio: 'inherit',
   });
+}
+
+/** In a module of its own, which needs only the pinned version. `go install` asks for the list of all. */
+function buildGoProgram(prefix, pinned) {
+  mkdirSync(prefix, { recursive: true });
+  writeFileSync(join(prefix, 'go.mod'), 'module part\n');
+  spawnSync('go', ['get', pinned], { cwd: prefix, stdio: 'inherit' });
+  spawnSync('go', ['build', '-o', 'bin/', pinned.split('@')[0]], { cwd: prefix, stdio: 'inherit' });
 }
 
 function findAll(programs, dirs) {

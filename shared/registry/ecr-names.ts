@@ -1,5 +1,5 @@
-import { type Image, isImageUnder } from '../../shared/index.ts';
-import { problemOfPrefix } from '../../shared/kubernetes/image-prefix.ts';
+import type { Image } from '../kubernetes/image.ts';
+import { AWS_REGION, isImageUnder, problemOfPrefix } from '../kubernetes/image-prefix.ts';
 
 /** A repository, or a prefix of some, in one account's registry in one region. */
 export interface EcrPath {
@@ -21,7 +21,7 @@ export function ecrPathOf(prefix: string): EcrPath | undefined {
 }
 
 /** The image's repository, if it is at or below one of the prefixes. */
-export function repositoryAmong(image: Image, prefixes: string[]): EcrPath | undefined {
+export function repositoryAmong(image: Image, prefixes: readonly string[]): EcrPath | undefined {
   const found = ecrPathOf(`${image.registry}/${image.repository}`);
   if (!found) return undefined;
   const plain = { registry: plainHostOf(found), repository: found.path };
@@ -35,7 +35,7 @@ function plainHostOf({ account, region }: EcrPath): string {
   return `${account}.dkr.ecr.${region}.amazonaws.com`;
 }
 
-export function repositoryArns(prefixes: string[]): string[] {
+export function repositoryArns(prefixes: readonly string[]): string[] {
   const arns = prefixes
     .flatMap((prefix) => ecrPathOf(prefix) ?? [])
     .flatMap(({ account, region, path }) =>
@@ -44,4 +44,18 @@ export function repositoryArns(prefixes: string[]): string[] {
       ),
     );
   return [...new Set(arns)];
+}
+
+/** Like `isImageUnder` for any of the prefixes, and true for every name of an ECR registry. */
+export function isImageAmong(image: Image, prefixes: readonly string[]): boolean {
+  return (
+    prefixes.some((prefix) => isImageUnder(image, prefix)) ||
+    repositoryAmong(image, prefixes) !== undefined
+  );
+}
+
+/** The region of a host that is ECR's beyond doubt, and so may be sent the role's password. */
+export function ecrRegionOf(host: string): string | undefined {
+  const region = ecrPathOf(host)?.region;
+  return region && AWS_REGION.test(region) ? region : undefined;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import ecrScan from '../../../functions/ecr-scan/index.ts';
-import { repositoryAmong, repositoryArns } from '../../../functions/ecr-scan/registry.ts';
 import { parseImage } from '../../../shared/index.ts';
+import { repositoryAmong, repositoryArns } from '../../../shared/registry/ecr-names.ts';
 import { synthesize } from '../../harness/assembly.ts';
 import { REGISTRY } from '../../harness/ecr.ts';
 import { configFile } from '../../harness/files.ts';

@@ -1,0 +1,12 @@
+import { ECRClient } from '@aws-sdk/client-ecr';
+
+const MOST_CLIENTS = 100;
+const clients = new Map<string, ECRClient>();
+
+export function ecrClientIn(region: string): ECRClient {
+  // Under a wildcard, a requester can make up regions without end.
+  if (clients.size >= MOST_CLIENTS) clients.clear();
+  const client = clients.get(region) ?? new ECRClient({ region, maxAttempts: 3 });
+  clients.set(region, client);
+  return client;
+}
