@@ -67,4 +67,14 @@ export {
   quantity,
   regularExpression,
 } from './policy/param-schemas.ts';
+export {
+  createRegistryClient,
+  type RegistryClient,
+  type RegistryOptions,
+} from './registry/client.ts';
+export type { Descriptor, Manifest } from './registry/content.ts';
+export { registrySignal } from './registry/deadline.ts';
+export { type ImageDetails, readImage } from './registry/details.ts';
+export { isRegistryRefusal } from './registry/refusal.ts';
+export type { RegistryHost } from './registry/session.ts';
 export type { UserInfo } from './review/request.ts';

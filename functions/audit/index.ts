@@ -17,6 +17,11 @@ const params = z.strictObject({
   resources: z
     .optional(z.array(resource))
     .check(z.describe('More kinds to list, for policies that are on every kind: `plural.group`.')),
+  registries: z
+    ._default(z.boolean(), false)
+    .check(
+      z.describe('Also judge by the policies that contact image registries and need no IAM role.'),
+    ),
   maxFindings: z
     ._default(z.int().check(z.minimum(0)), 1000)
     .check(z.describe('The most findings that one pass logs. All of them are counted.')),
@@ -30,6 +35,7 @@ export default defineJudgingJob({
   params,
   everyMinutes: 60,
   memoryMb: 1024,
+  readsRegistries: ({ registries }) => registries,
   judgesBy: (policy) => creationTargets(policy).length > 0,
   access: ({ resources }, policies) => accessFor(policies, resources),
   warnings: ({ resources }, policies) => (resources ? [] : wildcardWarnings(policies)),

@@ -19,6 +19,7 @@ export interface JudgingOptions extends ConfigOption, KubeconfigOptions {
   readonly against?: string;
   readonly namespace?: string;
   readonly aws?: boolean;
+  readonly registries?: boolean;
   readonly verbose?: boolean;
   readonly strict?: boolean;
 }
@@ -40,6 +41,7 @@ export function withJudging(base: Command): Command {
     .option('--cluster <name>', 'the entry of `clusters` whose modes apply (default: the first)')
     .option('--against <file>', 'list only the verdicts that a change to this config would flip')
     .option('--aws', 'also run the policies that call AWS, with your credentials')
+    .option('--registries', 'also run the policies that contact image registries')
     .option('--verbose', 'also list each pass and skip')
     .option('--strict', 'exit 2 unless everything that should be judged was')
     .addHelpText('after', EXIT_CODES_HELP);

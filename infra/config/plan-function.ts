@@ -96,9 +96,12 @@ export function withHeldPolicies(
       deployment.clusters.some((cluster) => modeIn(cluster, policy) !== 'off'),
   );
   // Lending a job every policy's IAM role would undo the point of giving each its own.
-  const policies = wanted.filter(
-    ({ bound: { declaration } }) => !declaration.aws?.length && !declaration.layer,
-  );
+  const policies = wanted
+    .filter(({ bound: { declaration } }) => !declaration.aws?.length && !declaration.layer)
+    .filter(
+      ({ bound }) =>
+        !bound.declaration.readsRegistries || planned.bound.declaration.readsRegistries,
+    );
   const leftOut = wanted.filter((policy) => !policies.includes(policy)).map(shownNameOf);
   const settings = { ...planned.settings, leftOut };
   const held = policies.map((policy) => deployedPolicy(deployment, policy));

@@ -88,7 +88,10 @@ export function sharedTimeoutSeconds(members: readonly BoundPolicy[]): number {
   const isFromFolder = ({ declaration }: BoundPolicy) => declaration.origin;
   const inTurn = members
     .filter(({ policy }) => policy.type === 'mutator')
-    .filter(({ declaration: { bounded, access, aws } }) => !bounded || access || aws)
+    .filter(
+      ({ declaration: needs }) =>
+        !needs.bounded || needs.access || needs.aws || needs.readsRegistries,
+    )
     // Those of a folder had one timeout between them in their own engine too.
     .filter((one, at, all) => !isFromFolder(one) || all.findIndex(isFromFolder) === at)
     .reduce((sum, { timeoutSeconds }) => sum + timeoutSeconds, 0);

@@ -71,7 +71,7 @@ export interface JobContext<Params> extends RunContext<Params> {
 export interface JudgingJobContext<Params> extends JobContext<Params> {
   /** Those that its function holds, with their modes in this cluster. */
   readonly policies: readonly ClusterPolicy[];
-  /** The names of those that it asked for, and that need an IAM role or a layer of their own. */
+  /** The names of those that it asked for, and that need an IAM role, a layer or registries. */
   readonly leftOut: readonly string[];
   /** Through which those policies read the cluster, each within its own `access`. */
   readonly transport: Transport;

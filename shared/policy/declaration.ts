@@ -17,6 +17,11 @@ export interface AwsPermission {
 export interface Needs {
   readonly access?: readonly Permission[];
   readonly aws?: readonly AwsPermission[];
+  /**
+   * It contacts image registries. `check` and `audit` then run it only with `--registries`, and a job
+   * holds it only if the job says this too.
+   */
+  readonly readsRegistries?: boolean;
   /** Objects to install before the webhooks, such as CRDs. */
   readonly prerequisites?: readonly KubernetesObject[];
   /** A Lambda layer, read from `layers/<name>` beside the config. `build` is the command for it. */

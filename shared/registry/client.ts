@@ -9,16 +9,16 @@ import {
   type Manifest,
   manifestIn,
 } from './content.ts';
-import type { RegistryHost } from './credentials.ts';
 import { isImageAmong } from './ecr-names.ts';
 import type { Call, Reply } from './http.ts';
 import { RegistryRefusal } from './refusal.ts';
-import { openSession, type Session } from './session.ts';
+import { openSession, type RegistryHost, type Session } from './session.ts';
 
 export interface RegistryOptions {
   /** The hosts or `host/path` prefixes that may be read, as `isImageUnder` takes them, or a test. */
   readonly registries: readonly string[] | ((image: Image) => boolean);
-  readonly hosts?: readonly RegistryHost[];
+  /** For those that need more than their name. */
+  readonly hosts?: readonly RegistryHost[] | ((host: string) => RegistryHost);
 }
 
 /**
@@ -38,8 +38,8 @@ export interface RegistryClient {
 }
 
 /** What the distribution specification asks registries to accept. */
-const LARGEST_MANIFEST = 4 * 2 ** 20;
-export const LARGEST_BLOB = 16 * 2 ** 20;
+const LARGEST_MANIFEST = 4_194_304;
+export const LARGEST_BLOB = 16_777_216;
 const MOST_PAGES = 10;
 const MOST_SESSIONS = 100;
 /** How registries say that they lack the referrers API. */
@@ -65,8 +65,8 @@ export function createRegistryClient({ registries, hosts = [] }: RegistryOptions
       throw new RegistryRefusal(`${nameOf(image)} is not among the registries that may be read`);
     }
     const host = commonName(image.registry);
-    const settings = hosts.find((each) => commonName(each.host) === host);
-    const session = sessions.get(host) ?? openSession({ ...settings, host });
+    const settings = () => (typeof hosts === 'function' ? hosts(host) : entryFor(host, hosts));
+    const session = sessions.get(host) ?? openSession({ ...settings(), host });
     sessions.set(host, session, { until: Infinity });
     return session(image.repository, path, call);
   }
@@ -125,6 +125,10 @@ export function createRegistryClient({ registries, hosts = [] }: RegistryOptions
       return bodyOf(image, reply, digest);
     },
   };
+}
+
+export function entryFor<T extends { host: string }>(host: string, hosts: readonly T[] = []) {
+  return hosts.find((each) => commonName(each.host) === host);
 }
 
 /** The tag under which things are attached to a digest, such as `sha256-<hex>.sig`. */

@@ -1,21 +1,32 @@
 import { Unavailable } from '../errors/unavailable.ts';
-import { isRecord } from '../json/values.ts';
+import { isRecord, ownValue } from '../json/values.ts';
 import { commonName } from '../kubernetes/image-prefix.ts';
 import { isLoopback } from './addresses.ts';
 import { boundedCache, oncePerReview } from './cache.ts';
 import { jsonIn } from './content.ts';
-import { loginFor, type RegistryHost } from './credentials.ts';
 import { type Call, type Reply, senderFor } from './http.ts';
 import { RegistryRefusal } from './refusal.ts';
+
+/** How to reach one registry. */
+export interface RegistryHost {
+  /** Such as `ghcr.io` or `harbor.example.com:8443`. */
+  readonly host: string;
+  /** Called only if the registry asks for credentials. */
+  readonly login?: Login;
+  /** Another host that may be sent the credentials, in exchange for a token. */
+  readonly tokenHost?: string;
+  /** PEM, trusted beside the public authorities. With it, loopback is reached over HTTPS too. */
+  readonly certificateAuthority?: string;
+}
+
+/** Gives `Basic <user:password in base64>`. */
+export type Login = (signal: AbortSignal) => Promise<string>;
 
 /** Asks for a path below `/v2/<repository>/`, signing in if the registry wants that. */
 export type Session = (repository: string, path: string, call: Call) => Promise<Reply>;
 
 /** Registries whose own token service is on another host. */
-const TOKEN_HOSTS = new Map([
-  ['docker.io', 'auth.docker.io'],
-  ['registry.gitlab.com', 'gitlab.com'],
-]);
+const TOKEN_HOSTS = { 'docker.io': 'auth.docker.io', 'registry.gitlab.com': 'gitlab.com' };
 const MOST_TOKENS = 500;
 const LONGEST_TOKEN_REPLY = 65_536;
 /** What the token specification says of a reply without `expires_in`. */
@@ -23,18 +34,18 @@ const DEFAULT_TOKEN_SECONDS = 60;
 const LONGEST_TOKEN_SECONDS = 3600;
 
 export function openSession(settings: RegistryHost): Session {
-  const { host, certificateAuthority, tokenHost = TOKEN_HOSTS.get(host) } = settings;
+  const { host, login, certificateAuthority, tokenHost = ownValue(TOKEN_HOSTS, host) } = settings;
   const address = `https://${host === 'docker.io' ? 'registry-1.docker.io' : host}`;
   if (!URL.canParse(address)) throw new RegistryRefusal(`${host} is not a valid host`);
   const isPlain = isLoopback(new URL(address)) && !certificateAuthority;
   const origin = new URL(isPlain ? `http://${host}` : address);
   const send = senderFor(host, origin, certificateAuthority);
-  const login = loginFor(settings);
   const tokens = boundedCache<string>(MOST_TOKENS);
   const once = oncePerReview<string>();
   /** The registry's last `WWW-Authenticate`. Knowing it saves each repository a refused call. */
   let challenge = '';
 
+  const isOwn = (url: URL) => [origin.host, commonName(tokenHost ?? '')].includes(url.host);
   const signIn = async (signal: AbortSignal) => login && once(signal, '', () => login(signal));
   const rejected = () =>
     new Unavailable(`the registry ${host} rejects the credentials that are configured for it`);
@@ -46,8 +57,7 @@ export function openSession(settings: RegistryHost): Session {
   async function fetchToken(repository: string, signal: AbortSignal): Promise<string> {
     const url = tokenUrl(challenge, repository);
     if (!url) throw new RegistryRefusal(`${host} names no usable token service`);
-    const isTrusted = url.host === origin.host || url.host === commonName(tokenHost ?? '');
-    const authorization = isTrusted ? await signIn(signal) : undefined;
+    const authorization = isOwn(url) ? await signIn(signal) : undefined;
     const reply = await send(url, { authorization, mostBytes: LONGEST_TOKEN_REPLY, signal });
     if (reply.status === 401 && authorization && !reply.isForeign) throw rejected();
     if (reply.status !== 200) throw denied(repository, reply.status, withheldNote(url));
@@ -58,8 +68,9 @@ export function openSession(settings: RegistryHost): Session {
   }
 
   function withheldNote(url: URL | undefined): string {
-    const isOwn = !url || url.host === origin.host || url.host === commonName(tokenHost ?? '');
-    return login && !isOwn ? `; ${url.host} is not its tokenHost, so it got no credentials` : '';
+    return login && url && !isOwn(url)
+      ? `; ${url.host} is not its tokenHost, so it got no credentials`
+      : '';
   }
 
   /** `refused` is what was sent before, and must not be sent again. */

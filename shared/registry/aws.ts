@@ -1,29 +1,45 @@
+// `gatehouse/registry`. It is apart from `gatehouse`, whose every user would otherwise wait for the
+// AWS SDK to be compiled.
 import { Unavailable } from '../errors/unavailable.ts';
 import { isRecord } from '../json/values.ts';
 import { commonName } from '../kubernetes/image-prefix.ts';
 import type { AwsPermission } from '../policy/declaration.ts';
 import { cachedSecret } from '../secrets/cache.ts';
+import {
+  createRegistryClient,
+  entryFor,
+  type RegistryClient,
+  type RegistryOptions,
+} from './client.ts';
 import { ecrRegionOf, repositoryArns } from './ecr-names.ts';
+import type { Login, RegistryHost } from './session.ts';
 
-/** How to reach one registry. ECR needs no entry: the function's role signs in. */
-export interface RegistryHost {
-  /** Such as `ghcr.io` or `harbor.example.com:8443`. */
-  readonly host: string;
+export interface AwsRegistryHost extends Omit<RegistryHost, 'login'> {
   /** The name or ARN of a secret in Secrets Manager: `username` and `password`, or a Docker config. */
   readonly secret?: string;
-  /** Another host that may be sent the credentials, in exchange for a token. */
-  readonly tokenHost?: string;
-  /** PEM, trusted beside the public authorities. With it, loopback is reached over HTTPS too. */
-  readonly certificateAuthority?: string;
 }
-
-/** Gives the value of an `Authorization` header. */
-export type Login = (signal: AbortSignal) => Promise<string>;
 
 /** ECR's passwords last twelve hours. */
 const ECR_PASSWORD_MS = 3_600_000;
 
-export function loginFor({ host, secret }: RegistryHost): Login | undefined {
+/**
+ * A registry client that signs in to ECR with the function's role, and to others with secrets from
+ * Secrets Manager. Declare `registryPermissions` for the same options.
+ */
+export function createAwsRegistryClient(options: {
+  readonly registries: RegistryOptions['registries'];
+  readonly hosts?: readonly AwsRegistryHost[];
+}): RegistryClient {
+  return createRegistryClient({
+    registries: options.registries,
+    hosts(host) {
+      const settings = { ...entryFor(host, options.hosts), host };
+      return { ...settings, login: loginFor(settings) };
+    },
+  });
+}
+
+function loginFor({ host, secret }: AwsRegistryHost): Login | undefined {
   const region = ecrRegionOf(host);
   const login = secret ? secretLogin(host, secret) : region && ecrLogin(region);
   if (!login) return undefined;
@@ -39,7 +55,7 @@ export function loginFor({ host, secret }: RegistryHost): Login | undefined {
 // The SDK's clients are loaded on first use, so that a function that needs none starts without them.
 function secretLogin(host: string, secret: string): Login {
   const cached = cachedSecret(async (signal) => {
-    const { readSecret } = await import('./aws-logins.ts');
+    const { readSecret } = await import('./aws-calls.ts');
     return `Basic ${basicCredentialsIn(await readSecret(secret, signal), host)}`;
   });
   return (signal) => cached({ signal: () => signal });
@@ -49,7 +65,7 @@ function ecrLogin(region: string): Login {
   let held: { header: string; until: number } | undefined;
   return async (abortSignal) => {
     if (held && held.until > Date.now()) return held.header;
-    const { ecrPassword } = await import('./aws-logins.ts');
+    const { ecrPassword } = await import('./aws-calls.ts');
     const header = `Basic ${await ecrPassword(region, abortSignal)}`;
     held = { header, until: Date.now() + ECR_PASSWORD_MS };
     return header;
@@ -84,7 +100,7 @@ function recordIn(text: string): Record<string, unknown> {
 /** What a policy must declare as `aws` to read images under these prefixes. */
 export function registryPermissions(options: {
   readonly registries: readonly string[];
-  readonly hosts?: readonly RegistryHost[];
+  readonly hosts?: readonly AwsRegistryHost[];
 }): AwsPermission[] {
   const repositories = repositoryArns(options.registries);
   const secrets = (options.hosts ?? []).flatMap(({ secret }) => (secret ? secretArns(secret) : []));
