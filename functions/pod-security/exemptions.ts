@@ -10,8 +10,8 @@ import {
   parseImage,
 } from '../../shared/index.ts';
 import { expiryOf } from '../../shared/policy/exemptions.ts';
-import { type Finding, remembering } from './control.ts';
-import { CONTROLS } from './controls.ts';
+import { type Finding, remembering } from '../../shared/pod-security/control.ts';
+import { CONTROLS } from '../../shared/pod-security/controls.ts';
 
 export function someOf<S extends z.core.$ZodType>(item: S, description: string) {
   return z.optional(z.array(item).check(z.minLength(1))).check(z.describe(description));

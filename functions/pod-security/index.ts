@@ -1,11 +1,9 @@
 import * as z from 'zod/mini';
 import { changedImages, definePodValidator, ownValue, type PodImage } from '../../shared/index.ts';
-import { type Finding, remembering, SINCE } from './control.ts';
-import { CONTROLS, RESTRICTED_ONLY } from './controls.ts';
+import { type Finding, LATEST, remembering, SINCE } from '../../shared/pod-security/control.ts';
+import { CONTROLS, RESTRICTED_ONLY } from '../../shared/pod-security/controls.ts';
 import { excusesIn, exemption, inForce, someOf } from './exemptions.ts';
 
-/** The newest version that the tests compare with a real API server. Later ones only relax it. */
-const LATEST = 34;
 const NEWEST = 37;
 const VERSIONS = Array.from({ length: NEWEST + 1 }, (_, minor) => `v1.${minor}`);
 

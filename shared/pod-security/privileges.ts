@@ -1,5 +1,5 @@
 // Controls on who a container runs as, and what that user may do.
-import type { PodView } from '../../shared/index.ts';
+import type { PodView } from '../pods/pod-view.ts';
 import {
   allScopes,
   containerScopes,

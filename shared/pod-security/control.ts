@@ -1,5 +1,5 @@
 import type { Container, PodSecurityContext, SecurityContext } from 'kubernetes-types/core/v1.js';
-import type { PodContainer, PodView } from '../../shared/index.ts';
+import type { PodContainer, PodView } from '../pods/pod-view.ts';
 
 /** The edition of the Pod Security Standards to judge by. */
 export interface Standard {
@@ -7,6 +7,9 @@ export interface Standard {
   /** 34 for v1.34. */
   readonly minor: number;
 }
+
+/** The newest version that the tests compare with a real API server. Later ones only relax it. */
+export const LATEST = 34;
 
 /** The minor version that brought each of the later controls. */
 export const SINCE = {
@@ -19,6 +22,7 @@ export interface Finding {
   readonly field: string;
   /** The value found: `is true in container "app"`. */
   readonly problem: string;
+  readonly value?: unknown;
   readonly remedy: string;
   /** Those that gain by it. An exemption must cover them all. */
   readonly containers: readonly PodContainer[];
@@ -39,6 +43,7 @@ export function podScope({ spec, specField, containers }: PodView): Scope {
     found: (path, value, remedy) => ({
       field: `${specField}.${path}`,
       problem: describe(value),
+      value,
       remedy,
       containers,
     }),
@@ -51,6 +56,7 @@ export function containerScope(entry: PodContainer): Scope {
     found: (path, value, remedy) => ({
       field: `${entry.field}.${path}`,
       problem: `${describe(value)} in ${entry.label}`,
+      value,
       remedy,
       containers: [entry],
     }),
@@ -71,6 +77,7 @@ export function annotationFinder(pod: PodView, remedy: string): (key: string) =>
   return (key) => ({
     field: `${pod.metadataField}.annotations[${JSON.stringify(key)}]`,
     problem: describe(pod.metadata.annotations?.[key]),
+    value: pod.metadata.annotations?.[key],
     remedy,
     containers:
       (key.startsWith('container.') && byName.get(key.slice(key.lastIndexOf('/') + 1))) ||

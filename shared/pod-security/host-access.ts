@@ -1,6 +1,6 @@
 // Controls that keep a Pod away from its node's network, processes and files.
 import type { Container, LifecycleHandler } from 'kubernetes-types/core/v1.js';
-import type { PodView } from '../../shared/index.ts';
+import type { PodView } from '../pods/pod-view.ts';
 import {
   allScopes,
   containerScope,
@@ -81,6 +81,7 @@ export function* hostPathVolumes(pod: PodView) {
     yield {
       field: `${pod.specField}.volumes[${at}].hostPath.path`,
       problem: `is ${JSON.stringify(hostPath.path)} in volume ${JSON.stringify(name)}`,
+      value: hostPath,
       remedy: 'use an emptyDir or a persistentVolumeClaim',
       containers: usersOf(name),
     };
@@ -97,6 +98,7 @@ export function* volumeTypes(pod: PodView, { restricted }: Standard): Iterable<F
       yield {
         field: `${pod.specField}.volumes[${at}].${type}`,
         problem: `is the type of volume ${JSON.stringify(name)}`,
+        value: source,
         remedy: `use one of ${SAFE_VOLUME_TYPES.join(', ')}`,
         containers: usersOf(name),
       };

@@ -1,5 +1,6 @@
 // Controls that keep the kernel's own confinement of a container switched on.
-import { ownValue, type PodView } from '../../shared/index.ts';
+import { ownValue } from '../json/values.ts';
+import type { PodView } from '../pods/pod-view.ts';
 import {
   allScopes,
   annotationFinder,

@@ -1,0 +1,45 @@
+import type { DeployedRules } from '../../../../shared/kyverno/admission/deployed.ts';
+import { type LoadedPolicy, type RuleType, typeOf } from '../../../../shared/kyverno/model/policy.ts';
+import { rulesOf } from '../../../../shared/kyverno/rules/autogen.ts';
+import { actionsOf } from '../../../../shared/kyverno/validate/failure-action.ts';
+import type { Folder } from '../../engine.ts';
+import { originOf } from '../../names.ts';
+import { accessOf } from './access.ts';
+import type { ReadPolicy } from './read.ts';
+import { selectorsOf } from './selectors.ts';
+import { targetsOf } from './targets.ts';
+
+/** A policy's rules of one type, with their declaration. `undefined` if no request could reach any. */
+export function deployedRules(
+  { document, policy: whole }: ReadPolicy,
+  type: RuleType,
+  folder: Folder,
+): DeployedRules | undefined {
+  const policy = { ...whole, rules: whole.rules.filter((rule) => typeOf(rule) === type) };
+  const on = targetsOf(rulesOf(policy), folder);
+  if (on.length === 0 || (!policy.admission && type !== 'validate')) return undefined;
+  const { namespaceSelected, ...selectors } = selectorsOf(policy);
+  const access = accessOf(policy, folder.params, namespaceSelected);
+  const declaration = {
+    on,
+    ...selectors,
+    origin: originOf(document.object),
+    strictestMode: type === 'validate' ? strictestModeOf(policy) : 'enforce',
+    failurePolicy: policy.failurePolicy,
+    timeoutSeconds: policy.timeoutSeconds,
+    ...(access.length > 0 && { access, judgesOffline: true }),
+    ...(type === 'mutate' && { reinvocationPolicy: 'IfNeeded' as const }),
+  };
+  return { policy, declaration, namespaceSelected };
+}
+
+/** A policy that is not for admission still has its findings reported. */
+function strictestModeOf(policy: LoadedPolicy) {
+  if (!policy.admission) return 'audit';
+  const enforces = policy.rules.some(({ validate }) => {
+    const { usual, overrides } = actionsOf(policy, validate);
+    return usual === 'Enforce' || overrides.some(({ action }) => action === 'Enforce');
+  });
+  if (enforces && policy.scored) return 'enforce';
+  return policy.emitWarning ? 'warn' : 'audit';
+}

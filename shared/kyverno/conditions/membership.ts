@@ -1,0 +1,48 @@
+// What the set operators mean by "in".
+import { isRecord } from '../../json/values.ts';
+import { textOf } from '../values/scalars.ts';
+import { isRange, textPattern } from '../values/text-pattern.ts';
+import { hasWildcard, matchesAny, matchesWildcard } from '../values/wildcard.ts';
+
+type Has = (key: string) => boolean;
+
+/** A list in the policy, or in a context entry, is asked about many keys. */
+const indexes = new WeakMap<unknown[], Has>();
+
+export function membership(holds: (keys: string[], has: Has) => boolean) {
+  return (key: unknown, value: unknown): boolean => {
+    const has = setOf(value);
+    if (!has || isRecord(key)) return false;
+    return holds(Array.isArray(key) ? key.map(textOf) : [textOf(key)], has);
+  };
+}
+
+/** A text may be a range, a list in JSON, or the one member. */
+function setOf(value: unknown): Has | undefined {
+  if (Array.isArray(value)) {
+    if (!indexes.has(value)) indexes.set(value, indexOf(value));
+    return indexes.get(value);
+  }
+  if (typeof value === 'object' || value === undefined) return undefined;
+  const text = textOf(value);
+  return isRange(text) ? textPattern(text) : indexOf(listIn(text) ?? [text]);
+}
+
+function listIn(text: string): unknown[] | undefined {
+  try {
+    return text.trimStart().startsWith('[') ? (JSON.parse(text) as unknown[]) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Wildcards count on both sides, so that a Role's verb `*` is found among any verbs. */
+function indexOf(values: unknown[]): Has {
+  const texts = values.map(textOf);
+  const exact = new Set(texts);
+  const patterns = texts.filter(hasWildcard);
+  return (key) =>
+    exact.has(key) ||
+    matchesAny(patterns, key) ||
+    (hasWildcard(key) && texts.some((text) => matchesWildcard(key, text)));
+}

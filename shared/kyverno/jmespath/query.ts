@@ -1,0 +1,49 @@
+import { RuleError } from '../model/result.ts';
+import { remembered } from '../values/remember.ts';
+import { evaluate, isOwnFault, memberOf, type Node, parse } from './interpreter.ts';
+
+/** What a plain path gives when one of its keys is not there. In any larger expression that is null. */
+export class Missing {
+  readonly key: string;
+
+  constructor(key: string) {
+    this.key = key;
+  }
+}
+
+/** Gives `Missing` for an unknown key, and throws a `RuleError` for any other fault. */
+export type Query = (root: unknown) => unknown;
+
+export const compileQuery = remembered((expression): Query => {
+  const steps = stepsOf(guarded(() => parse(expression)));
+  return (root) => {
+    let value = root;
+    for (const step of steps) {
+      if (step.type === 'Field') {
+        value = memberOf(value, step.name);
+        if (value === undefined) return new Missing(step.name);
+      } else value = guarded(() => evaluate(step, value));
+      if (value === null) break;
+    }
+    return value;
+  };
+});
+
+/** The value of an expression, or null if a key is missing. */
+export function search(expression: string, root: unknown): unknown {
+  const found = compileQuery(expression)(root);
+  return found instanceof Missing ? null : found;
+}
+
+function stepsOf(node: Node): Node[] {
+  const isChain = node.type === 'Subexpression' || node.type === 'IndexExpression';
+  return isChain ? [...stepsOf(node.left), ...stepsOf(node.right)] : [node];
+}
+
+function guarded<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw isOwnFault(error) ? new RuleError(`JMESPath query failed: ${error.message}`) : error;
+  }
+}

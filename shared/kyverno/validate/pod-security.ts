@@ -1,0 +1,83 @@
+// `podSecurity`: the Pod Security Standards, less what is excluded.
+import { isRecord } from '../../json/values.ts';
+import type { KubernetesObject } from '../../kubernetes/resource.ts';
+import { type Finding, LATEST } from '../../pod-security/control.ts';
+import { CONTROLS } from '../../pod-security/controls.ts';
+import { type PodView, podOf } from '../../pods/pod-view.ts';
+import { type Fields, type Outcome, PASS, RuleError } from '../model/result.ts';
+import type { PodSecurity, PodSecurityExclusion } from '../model/rule-bodies.ts';
+import { matchesAny } from '../values/wildcard.ts';
+
+/** What Kyverno calls each control. */
+export const CONTROL_NAMES: Record<string, string> = {
+  hostNamespaces: 'Host Namespaces',
+  hostProcess: 'HostProcess',
+  hostPorts: 'Host Ports',
+  hostProbes: 'Host Probes / Lifecycle Hooks',
+  hostPathVolumes: 'HostPath Volumes',
+  privileged: 'Privileged Containers',
+  capabilities: 'Capabilities',
+  appArmor: 'AppArmor',
+  seLinux: 'SELinux',
+  procMount: '/proc Mount Type',
+  seccomp: 'Seccomp',
+  sysctls: 'Sysctls',
+  volumeTypes: 'Volume Types',
+  privilegeEscalation: 'Privilege Escalation',
+  runAsNonRoot: 'Running as Non-root',
+  runAsUser: 'Running as Non-root user',
+};
+
+export function judgePodSecurity(
+  { level, version = 'latest', exclude = [] }: PodSecurity,
+  object: Fields,
+  rule: string,
+): Outcome {
+  if (level === 'privileged') return PASS;
+  const pod = podOf(object as Fields & KubernetesObject);
+  if (!pod) throw new RuleError(`a ${object.kind} has no pod spec`);
+  const minor = version === 'latest' ? LATEST : Number(version.split('.')[1]);
+  const restricted = level === 'restricted';
+  const problems = Object.entries(CONTROLS).flatMap(([control, check]) => {
+    // A hostPath is also a type of volume that the restricted level does not have.
+    const controls = restricted && control === 'hostPathVolumes' ? [control, 'volumeTypes'] : [control];
+    const names = controls.map((each) => CONTROL_NAMES[each]);
+    return [...check(pod, { restricted, minor })].flatMap((finding) => {
+      const isExcused = (name?: string) =>
+        exclude.some((each) => each.controlName === name && excuses(each, finding, pod));
+      const name = names.find((each) => !isExcused(each));
+      return name ? `(${name}: ${finding.field} ${finding.problem}; ${finding.remedy})` : [];
+    });
+  });
+  if (problems.length === 0) return PASS;
+  const verdict = `Validation rule '${rule}' failed. It violates PodSecurity "${level}:${version}"`;
+  return { status: 'fail', message: `${verdict}: ${problems.join(' ')}` };
+}
+
+/** With `images` an exclusion is about containers' own fields, and without them about the Pod's. */
+function excuses(exclusion: PodSecurityExclusion, finding: Finding, pod: PodView): boolean {
+  const { images = [], restrictedField, values = [] } = exclusion;
+  const [first] = finding.containers;
+  const owner = first && finding.field.startsWith(`${first.field}.`) ? first.container : undefined;
+  if (owner ? !matchesAny(images, owner.image ?? '') : images.length > 0) return false;
+  if (!restrictedField) return true;
+  const found = valuesOf(finding.value);
+  return (
+    fieldOf(finding, pod) === restrictedField.replaceAll('"', '') &&
+    (values.length === 0 || found.every((value) => matchesAny(values, value)))
+  );
+}
+
+/** As in a Pod, with a star for each index. */
+function fieldOf({ field }: Finding, { specField }: PodView): string {
+  return field
+    .slice(specField.length - 'spec'.length)
+    .replace(/\[\d+\]$|"|(?<=hostPath)\.path$/g, '')
+    .replace(/\[\d+\]/g, '[*]');
+}
+
+/** The values of a volume's source are the names of its fields. */
+function valuesOf(value: unknown): string[] {
+  if (isRecord(value)) return Object.keys(value).filter((key) => value[key] !== '');
+  return [value ?? []].flat().map(String);
+}
