@@ -9,9 +9,9 @@ import {
   type PodContainer,
   parseImage,
 } from '../../shared/index.ts';
-import { expiryOf } from '../../shared/policy/exemptions.ts';
 import { type Finding, remembering } from '../../shared/pod-security/control.ts';
 import { CONTROLS } from '../../shared/pod-security/controls.ts';
+import { expiryOf } from '../../shared/policy/exemptions.ts';
 
 export function someOf<S extends z.core.$ZodType>(item: S, description: string) {
   return z.optional(z.array(item).check(z.minLength(1))).check(z.describe(description));

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { CONTROLS } from '../../functions/pod-security/controls.ts';
+import { CONTROLS } from '../../shared/pod-security/controls.ts';
 import { loadDeployment } from '../../infra/config/load.ts';
 import { builtInNames } from '../../infra/loaders/built-ins.ts';
 import { packagePath } from '../../infra/package-root.ts';

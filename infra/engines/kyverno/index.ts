@@ -6,7 +6,9 @@ import { admissionParts } from './policies/parts.ts';
 import { type ReadPolicy, readPolicies } from './policies/read.ts';
 
 /** Each is given the policies that have rules of its type. */
-const RULE_LOADERS: Partial<Record<RuleType, (policies: ReadPolicy[], folder: Folder) => EnginePart[]>> = {};
+const RULE_LOADERS: Partial<
+  Record<RuleType, (policies: ReadPolicy[], folder: Folder) => EnginePart[]>
+> = {};
 
 /** Each loads, refuses or passes over every document of its group. */
 const GROUP_LOADERS: Record<string, (folder: Folder) => EnginePart[]> = {
@@ -18,7 +20,8 @@ const LOADED = ['ClusterPolicy', 'Policy', 'PolicyException', 'GlobalContextEntr
 const PASSED_OVER_GROUPS = ['reports.kyverno.io', 'cli.kyverno.io', 'chainsaw.kyverno.io'];
 const PASSED_OVER_KINDS = /^(UpdateRequest|(Cluster)?(Admission|BackgroundScan)Report)$/;
 
-const ownsGroup = (group: string) => /(^|\.)kyverno\.io$/.test(group) && !PASSED_OVER_GROUPS.includes(group);
+const ownsGroup = (group: string) =>
+  /(^|\.)kyverno\.io$/.test(group) && !PASSED_OVER_GROUPS.includes(group);
 
 export const kyverno: Engine = {
   ownsGroup,
@@ -44,9 +47,12 @@ function loadClassicKinds(folder: Folder): EnginePart[] {
   }
   const policies = readPolicies(folder);
   const handedOver = (['verifyImages', 'generate'] as const).flatMap((type) => {
-    const having = policies.filter(({ policy }) => policy.rules.some((rule) => typeOf(rule) === type));
+    const having = policies.filter(({ policy }) =>
+      policy.rules.some((rule) => typeOf(rule) === type),
+    );
     const load = RULE_LOADERS[type];
-    if (!load) for (const { document } of having) folder.refuse(document, `${type} rules are not supported`);
+    if (!load)
+      for (const { document } of having) folder.refuse(document, `${type} rules are not supported`);
     return load && having.length > 0 ? load(having, folder) : [];
   });
   return [...admissionParts(policies, folder), ...handedOver];

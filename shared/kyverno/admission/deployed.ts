@@ -1,6 +1,6 @@
-import type { PolicyDeclaration } from '../../policy/declaration.ts';
-import type { MutateContext } from '../../policy/context.ts';
 import type { KubernetesObject } from '../../kubernetes/resource.ts';
+import type { MutateContext } from '../../policy/context.ts';
+import type { PolicyDeclaration } from '../../policy/declaration.ts';
 import type { LoadedPolicy } from '../model/policy.ts';
 import type { PolicyResult } from '../model/result.ts';
 import type { ApplyPolicy } from '../rules/apply-policy.ts';
@@ -33,7 +33,9 @@ export function judging<C extends Context>(
     if (isKubeletsOwn(context)) return context.skip('the request is a kubelet’s');
     const { request, object, oldObject, cluster, signal } = context;
     const found = apply({ request, object, oldObject, cluster, signal, namespaceSelected });
-    return found instanceof Promise ? found.then((result) => finish(result, context)) : finish(found, context);
+    return found instanceof Promise
+      ? found.then((result) => finish(result, context))
+      : finish(found, context);
   };
 }
 

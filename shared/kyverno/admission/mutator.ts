@@ -33,7 +33,11 @@ function isOwnedReplicaSet({ kind, metadata }: KubernetesObject): boolean {
   return kind === 'ReplicaSet' && !!metadata.ownerReferences?.some(({ controller }) => controller);
 }
 
-function adopt({ results, object: patched }: PolicyResult, policy: LoadedPolicy, { object, warn }: Context) {
+function adopt(
+  { results, object: patched }: PolicyResult,
+  policy: LoadedPolicy,
+  { object, warn }: Context,
+) {
   const error = results.find(({ status }) => status === 'error');
   if (error) throw new Unavailable(`rule ${error.rule}: ${error.message}`, { cause: error.cause });
   const applied = results.filter(({ status }) => status === 'pass');
@@ -45,5 +49,6 @@ function adopt({ results, object: patched }: PolicyResult, policy: LoadedPolicy,
     // A copy, since it may hold parts of the policy, and the next mutator edits in place.
     if (member !== Reflect.get(object, key)) Reflect.set(object, key, copyJson(member));
   }
-  if (policy.emitWarning) for (const { rule } of applied) warn(`${policy.name}: ${rule}: mutated the object`);
+  if (policy.emitWarning)
+    for (const { rule } of applied) warn(`${policy.name}: ${rule}: mutated the object`);
 }

@@ -15,15 +15,21 @@ export function validatorsOf(all: readonly DeployedRules[], extensions: Extensio
   return engineSet(
     all.map((deployed) => {
       const { policy, declaration } = deployed;
-      const validate = judging<Context>(compilePolicy(policy, extensions), deployed, ({ results }, context) =>
-        report(results, deployed, context),
+      const validate = judging<Context>(
+        compilePolicy(policy, extensions),
+        deployed,
+        ({ results }, context) => report(results, deployed, context),
       );
       return [keyOf(policy, 'validate'), defineValidator({ ...declaration, validate })];
     }),
   );
 }
 
-function report(results: readonly RuleResult[], deployed: DeployedRules, { deny, warn, skip }: Context) {
+function report(
+  results: readonly RuleResult[],
+  deployed: DeployedRules,
+  { deny, warn, skip }: Context,
+) {
   const { policy, declaration } = deployed;
   if (results.every(({ status }) => status === 'pass')) return;
   const softened = policy.emitWarning ? 'warn' : 'audit';
@@ -33,15 +39,22 @@ function report(results: readonly RuleResult[], deployed: DeployedRules, { deny,
   const errors = results.filter(({ status }) => status === 'error');
   // An error is the verdict, unless a failure says more or it would block for a rule that only audits.
   const decisive = errors.find((error) =>
-    modeOf(error) ? failures.length === 0 && declaration.strictestMode !== 'enforce' : failures.every(modeOf),
+    modeOf(error)
+      ? failures.length === 0 && declaration.strictestMode !== 'enforce'
+      : failures.every(modeOf),
   );
-  if (decisive) throw new Unavailable(`rule ${decisive.rule}: ${decisive.message}`, { cause: decisive.cause });
-  for (const failure of failures) deny('', `${failure.rule}: ${failure.message}`, { mode: modeOf(failure) });
+  if (decisive)
+    throw new Unavailable(`rule ${decisive.rule}: ${decisive.message}`, { cause: decisive.cause });
+  for (const failure of failures)
+    deny('', `${failure.rule}: ${failure.message}`, { mode: modeOf(failure) });
   for (const error of errors) {
-    deny('', `${error.rule} could not be judged: ${error.message}`, { mode: modeOf(error) ?? 'warn' });
+    deny('', `${error.rule} could not be judged: ${error.message}`, {
+      mode: modeOf(error) ?? 'warn',
+    });
   }
   for (const { rule, message } of results) {
-    if (message === EXISTING_VIOLATION && policy.emitWarning) warn(`${policy.name}: ${rule}: ${message}`);
+    if (message === EXISTING_VIOLATION && policy.emitWarning)
+      warn(`${policy.name}: ${rule}: ${message}`);
   }
   if (results.every(({ status }) => status === 'skip')) skip(results[0]?.message ?? '');
 }

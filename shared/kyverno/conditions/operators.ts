@@ -40,7 +40,12 @@ function compare(key: unknown, value: unknown): number | undefined {
   );
 }
 
-const ORDERS = { greaterthan: '>', greaterthanorequals: '>=', lessthan: '<', lessthanorequals: '<=' } as const;
+const ORDERS = {
+  greaterthan: '>',
+  greaterthanorequals: '>=',
+  lessthan: '<',
+  lessthanorequals: '<=',
+} as const;
 
 const comparing =
   (measure: typeof compare, sign: keyof typeof ACCEPTS): Operator =>

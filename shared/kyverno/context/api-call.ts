@@ -30,7 +30,12 @@ async function read(cluster: ClusterReader, { namespace, name, query, ...named }
     fieldSelector: query.get('fieldSelector'),
   });
   const limit = Number(query.get('limit')) || items.length;
-  return { apiVersion: apiVersionOf(resource), kind: 'List', metadata: {}, items: items.slice(0, limit) };
+  return {
+    apiVersion: apiVersionOf(resource),
+    kind: 'List',
+    metadata: {},
+    items: items.slice(0, limit),
+  };
 }
 
 function compileAccessReview(written: unknown): Render {
@@ -43,6 +48,11 @@ function compileAccessReview(written: unknown): Render {
     const allowed = reads.get(`review ${textOf(spec)}`, () =>
       cluster.can({ username, groups: groups ?? [], uid, extra }, resourceAttributes),
     );
-    return { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', spec, status: { allowed } };
+    return {
+      apiVersion: 'authorization.k8s.io/v1',
+      kind: 'SubjectAccessReview',
+      spec,
+      status: { allowed },
+    };
   };
 }

@@ -15,7 +15,10 @@ export function compileContext(
   entries: readonly ContextEntry[] = [],
   extensions: Extensions = {},
 ): (scope: Scope) => Scope {
-  const loaders = entries.map((entry) => ({ entry, load: naming(entry, compileEntry(entry, extensions)) }));
+  const loaders = entries.map((entry) => ({
+    entry,
+    load: naming(entry, compileEntry(entry, extensions)),
+  }));
   return (outer) =>
     loaders.reduce(
       (scope, { entry, load }) =>
@@ -87,7 +90,9 @@ function compileConfigMap(written: NonNullable<ContextEntry['configMap']>): Rend
   return (scope) => {
     const target = { name: nameIn(scope), namespace: namespaceIn(scope) || 'default' };
     const { reads, cluster } = scope.review;
-    const found = reads.get(`ConfigMap ${JSON.stringify(target)}`, () => cluster.get(ConfigMap, target));
+    const found = reads.get(`ConfigMap ${JSON.stringify(target)}`, () =>
+      cluster.get(ConfigMap, target),
+    );
     if (!found) throw new RuleError('the ConfigMap was not found');
     return { data: found.data ?? null, metadata: found.metadata };
   };

@@ -2,7 +2,13 @@
 // text can be one segment or one value, and never leads to another resource.
 import { isPathSegment } from '../../cluster/api.ts';
 import { RuleError } from '../model/result.ts';
-import { isVariable, joining, type Part, parseTemplate, type Render } from '../variables/template.ts';
+import {
+  isVariable,
+  joining,
+  type Part,
+  parseTemplate,
+  type Render,
+} from '../variables/template.ts';
 
 export interface Address<Text = string> {
   readonly group: Text;
@@ -35,7 +41,9 @@ function splitAt(parts: readonly Part[], separator: string): Part[][] {
     pieces.at(-1)?.push(first);
     pieces.push(...others.map((other) => [other]));
   }
-  return pieces.map((piece) => piece.filter((part) => part !== '')).filter(({ length }) => length > 0);
+  return pieces
+    .map((piece) => piece.filter((part) => part !== ''))
+    .filter(({ length }) => length > 0);
 }
 
 export function splitUrlPath(urlPath: string) {
@@ -49,7 +57,11 @@ export function compileUrlPath(urlPath: string): Render<Located | undefined> {
   const isCore = segments[0]?.join('') === 'api';
   const renderers = segments.map((parts) => joining(parts));
   const queries = parameters.map((parts) =>
-    joining(parts.map((part) => (isVariable(part) ? part : decodeURIComponent(part.replaceAll('+', ' '))))),
+    joining(
+      parts.map((part) =>
+        isVariable(part) ? part : decodeURIComponent(part.replaceAll('+', ' ')),
+      ),
+    ),
   );
   return (scope) => {
     // At its start, a variable may be a whole path or an apiVersion. `params.reads` bounds those.

@@ -29,7 +29,8 @@ function operandOf(value: unknown): Operand {
 /** The shortest exact form, as Kubernetes writes one. */
 function formatQuantity(billionths: bigint, isBinary = false): string {
   if (billionths === 0n) return '0';
-  const isLarge = billionths % ONE === 0n && (billionths >= 1024n * ONE || billionths <= -1024n * ONE);
+  const isLarge =
+    billionths % ONE === 0n && (billionths >= 1024n * ONE || billionths <= -1024n * ONE);
   const [step, suffixes] =
     isBinary && isLarge
       ? [1024n, ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei']]

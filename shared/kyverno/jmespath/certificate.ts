@@ -42,11 +42,15 @@ const timeOf = (text: string) => new Date(text).toISOString().replace('.000', ''
 function nameOf(name: Element | undefined) {
   const parts = within(name).flatMap(within).map(within);
   const valuesOf = (id: string) =>
-    parts.flatMap(([type, value]) => (type?.content.toString('hex') === id ? `${value?.content}` : []));
+    parts.flatMap(([type, value]) =>
+      type?.content.toString('hex') === id ? `${value?.content}` : [],
+    );
   return {
     CommonName: valuesOf('550403').at(-1) ?? '',
     SerialNumber: valuesOf('550405').at(-1) ?? '',
-    ...Object.fromEntries(Object.entries(NAME_PARTS).map(([id, key]) => [key, orNull(valuesOf(id))])),
+    ...Object.fromEntries(
+      Object.entries(NAME_PARTS).map(([id, key]) => [key, orNull(valuesOf(id))]),
+    ),
   };
 }
 
@@ -64,7 +68,8 @@ function sharedFields(subject: Element | undefined, keyInfo: Element | undefined
   const { n = '', e = '' } = key.asymmetricKeyType === 'rsa' ? key.export({ format: 'jwk' }) : {};
   const [N, E] = [n, e].map((part) => decimal(Buffer.from(part, 'base64url').toString('hex')));
   const names = alternativeNames(rest);
-  const tagged = (tag: number) => names.filter((name) => name.tag === tag).map((name) => name.content);
+  const tagged = (tag: number) =>
+    names.filter((name) => name.tag === tag).map((name) => name.content);
   return {
     Subject: nameOf(subject),
     PublicKey: n ? { N, E: Number(E) } : null,

@@ -4,7 +4,8 @@ import { isRecord, jsonEqual, ownValue } from '../../json/values.ts';
 import { numberIn, textOf } from '../values/scalars.ts';
 import { type JmesFunction, taking, typeName } from './signature.ts';
 
-const unfit = (value: unknown) => new TypeError(`it does not take a value of type ${typeName(value)}`);
+const unfit = (value: unknown) =>
+  new TypeError(`it does not take a value of type ${typeName(value)}`);
 
 export const COLLECTIONS: Record<string, JmesFunction> = {
   keys: taking(['object'], Object.keys),
@@ -31,7 +32,8 @@ export const COLLECTIONS: Record<string, JmesFunction> = {
       }),
     ),
   items: taking(['any', 'string', 'string'], (from, keyName, valueName) => {
-    if (Array.isArray(from)) return from.map((value, at) => ({ [keyName]: at, [valueName]: value }));
+    if (Array.isArray(from))
+      return from.map((value, at) => ({ [keyName]: at, [valueName]: value }));
     if (!isRecord(from)) throw unfit(from);
     return Object.keys(from)
       .sort()

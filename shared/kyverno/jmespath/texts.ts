@@ -19,7 +19,10 @@ function replace(text: string, old: string, replacement: string, count: number):
 
 export const TEXTS: Record<string, JmesFunction> = {
   compare: taking(['string', 'string'], order),
-  equal_fold: taking(['string', 'string'], (one, other) => one.toLowerCase() === other.toLowerCase()),
+  equal_fold: taking(
+    ['string', 'string'],
+    (one, other) => one.toLowerCase() === other.toLowerCase(),
+  ),
   replace: taking(['string', 'string', 'string', 'number'], replace),
   replace_all: taking(['string', 'string', 'string'], (text, old, replacement) =>
     replace(text, old, replacement, -1),

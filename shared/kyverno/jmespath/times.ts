@@ -31,7 +31,9 @@ export const TIMES: Record<string, JmesFunction> = {
   time_add: shifting((ms, by) => ms + by),
   time_truncate: shifting((ms, by) => (by > 0 ? ms - ((ms + MS_BEFORE_1970) % by) : ms)),
   time_parse: taking(['string', 'string'], (layout, text) =>
-    format(/^\d{9,}$/.test(layout) ? { ms: Number(text) * 1000, offset: 0 } : parseTime(text, layout)),
+    format(
+      /^\d{9,}$/.test(layout) ? { ms: Number(text) * 1000, offset: 0 } : parseTime(text, layout),
+    ),
   ),
   time_diff: taking(['string', 'string'], (from, to) => between(msOf(from), msOf(to))),
   time_since: taking(['string', 'string', 'string'], (layout, from, to) => {

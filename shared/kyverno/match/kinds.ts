@@ -63,5 +63,7 @@ function isOfApi(selector: KindSelector, { group, version }: Omit<GroupVersionKi
 /** A request for a subresource names its parent by the plural alone. */
 function isPluralOf(kind: string, plural = ''): boolean {
   const singular = kind.toLowerCase();
-  return [singular, `${singular}s`, `${singular}es`, singular.replace(/y$/, 'ies')].includes(plural);
+  return [singular, `${singular}s`, `${singular}es`, singular.replace(/y$/, 'ies')].includes(
+    plural,
+  );
 }

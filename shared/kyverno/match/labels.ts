@@ -11,11 +11,16 @@ type Labels = Readonly<Record<string, string>>;
 export function hasAll(wanted: Labels = {}, found?: Labels): boolean {
   const present = Object.entries(found ?? {});
   return Object.entries(wanted).every(([key, value]) =>
-    present.some((each) => matchesWildcard(key, each[0]) && matchesWildcard(value, String(each[1]))),
+    present.some(
+      (each) => matchesWildcard(key, each[0]) && matchesWildcard(value, String(each[1])),
+    ),
   );
 }
 
-export function selects({ matchLabels, matchExpressions }: LabelSelector, labels?: Labels): boolean {
+export function selects(
+  { matchLabels, matchExpressions }: LabelSelector,
+  labels?: Labels,
+): boolean {
   return hasAll(matchLabels, labels) && matchesSelector({ matchExpressions }, labels ?? undefined);
 }
 
@@ -33,7 +38,9 @@ export function namespaceLabelsOf(review: Review): Labels | undefined {
   if (isNamespace(review)) return review.object.metadata?.labels;
   const name = namespaceOf(review);
   if (review.supplied?.namespaceLabels || !name) return review.supplied?.namespaceLabels;
-  const found = review.reads.get(`namespace ${name}`, () => review.cluster.get(Namespace, { name }));
+  const found = review.reads.get(`namespace ${name}`, () =>
+    review.cluster.get(Namespace, { name }),
+  );
   if (!found && !review.supplied) throw new Unavailable(`the namespace ${name} was not found`);
   return found?.metadata.labels;
 }

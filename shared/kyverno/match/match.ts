@@ -24,7 +24,8 @@ export function compileMatch(
   const fits: Test = (review, object) => includes(review, object) && !excludes(review, object);
   return (review) => {
     const { request, object, oldObject } = review;
-    if (namespace !== undefined && (request.namespace !== namespace || isNamespace(review))) return false;
+    if (namespace !== undefined && (request.namespace !== namespace || isNamespace(review)))
+      return false;
     return fits(review, object) || (!isException && !!oldObject && fits(review, oldObject));
   };
 }
@@ -41,7 +42,10 @@ function compileBlock(block: Match | undefined, isRuleMatch: boolean): Test {
 }
 
 /** The test for a criterion, if that is stated. */
-function given<T>(criterion: T | undefined, test: (criterion: T, ...args: Parameters<Test>) => boolean): Test[] {
+function given<T>(
+  criterion: T | undefined,
+  test: (criterion: T, ...args: Parameters<Test>) => boolean,
+): Test[] {
   if (!criterion || (Array.isArray(criterion) && criterion.length === 0)) return [];
   return [(review, object) => test(criterion, review, object)];
 }
@@ -55,12 +59,20 @@ function resourceTests({ resources = {} }: Filter, isRuleMatch: boolean): Test[]
     ...given(resources.kinds?.map(parseKind), (kinds, { request }) =>
       kinds.some((kind) => selectsKind(kind, request)),
     ),
-    ...given(resources.operations, (operations, { request }) => operations.includes(request.operation)),
-    ...given(resources.name, (name, review, object) => matchesWildcard(name, nameOf(review, object))),
+    ...given(resources.operations, (operations, { request }) =>
+      operations.includes(request.operation),
+    ),
+    ...given(resources.name, (name, review, object) =>
+      matchesWildcard(name, nameOf(review, object)),
+    ),
     ...given(resources.names, (names, review, object) => matchesAny(names, nameOf(review, object))),
     ...given(resources.namespaces, (names, review) => matchesAny(names, namespaceOf(review))),
-    ...given(resources.annotations, (wanted, _, { metadata }) => hasAll(wanted, metadata?.annotations)),
-    ...given(resources.selector, (selector, _, { metadata }) => selects(selector, metadata?.labels)),
+    ...given(resources.annotations, (wanted, _, { metadata }) =>
+      hasAll(wanted, metadata?.annotations),
+    ),
+    ...given(resources.selector, (selector, _, { metadata }) =>
+      selects(selector, metadata?.labels),
+    ),
     ...given(
       resources.namespaceSelector,
       (selector, review) =>
@@ -75,7 +87,9 @@ function requesterTests({ subjects, roles, clusterRoles }: Filter, isRuleMatch: 
     ...given(subjects, (wanted, { request }) =>
       wanted.some((subject) => isSubject(subject, request.userInfo, matchesWildcard)),
     ),
-    ...given(roles, (wanted, review) => rolesOf(review, 'roles').some((role) => matchesAny(wanted, role))),
+    ...given(roles, (wanted, review) =>
+      rolesOf(review, 'roles').some((role) => matchesAny(wanted, role)),
+    ),
     ...given(clusterRoles, (wanted, review) =>
       rolesOf(review, 'clusterRoles').some((role) => matchesAny(wanted, role)),
     ),

@@ -6,7 +6,11 @@ import type { Review } from '../model/review.ts';
 
 type Equal = (written: string, found: string) => boolean;
 
-export function isSubject({ kind, name, namespace }: Subject, user: UserInfo, equal: Equal): boolean {
+export function isSubject(
+  { kind, name, namespace }: Subject,
+  user: UserInfo,
+  equal: Equal,
+): boolean {
   if (kind === 'Group') return user.groups.some((group) => equal(name, group));
   if (kind === 'User') return equal(name, user.username);
   const account = `system:serviceaccount:${namespace}:${name}`;

@@ -11,8 +11,7 @@ export interface Condition {
 
 /** A bare list is the old form of `all`. */
 export type Conditions =
-  | Condition[]
-  | { readonly any?: readonly Condition[]; readonly all?: readonly Condition[] };
+  Condition[] | { readonly any?: readonly Condition[]; readonly all?: readonly Condition[] };
 
 export type FailureAction = 'Enforce' | 'Audit';
 

@@ -20,7 +20,8 @@ export function applyJsonPatch(object: Fields, patch: unknown): Fields {
 
 function applyOperation(object: Fields, { op, path, from, value = null }: Fields): Fields {
   const keys = keysIn(path);
-  if (op === 'add' || op === 'replace' || op === 'remove') return edit(object, keys, { op, value }) as Fields;
+  if (op === 'add' || op === 'replace' || op === 'remove')
+    return edit(object, keys, { op, value }) as Fields;
   if (op === 'test') {
     if (jsonEqual(valueAt(object, keys) ?? null, value)) return object;
     throw new RuleError('a test of patchesJson6902 failed');
@@ -32,7 +33,8 @@ function applyOperation(object: Fields, { op, path, from, value = null }: Fields
   return edit(rest, keys, { op: 'add', value: taken }) as Fields;
 }
 
-const absent = (op: string) => new RuleError(`the object lacks the path that patchesJson6902 is to ${op}`);
+const absent = (op: string) =>
+  new RuleError(`the object lacks the path that patchesJson6902 is to ${op}`);
 
 function keysIn(pointer: unknown): string[] {
   if (typeof pointer !== 'string' || !pointer.includes('/')) {
@@ -57,7 +59,8 @@ function valueAt(root: unknown, keys: string[]): unknown {
 function edit(given: unknown, [key = '', ...rest]: string[], step: Step): unknown {
   const found = valueAt(given, [key]);
   if (found === undefined && step.op === 'remove') return given;
-  if (found === undefined && step.op === 'replace' && (rest.length > 0 || !isRecord(given))) throw absent(step.op);
+  if (found === undefined && step.op === 'replace' && (rest.length > 0 || !isRecord(given)))
+    throw absent(step.op);
   const holder = given ?? (INDEX.test(key) ? [] : {});
   if (rest.length === 0) return write(holder, key, step);
   const value = edit(found, rest, step);
@@ -68,7 +71,13 @@ function write(holder: unknown, key: string, { op, value }: Step): unknown {
   if (isRecord(holder)) {
     // Defined first, so that `__proto__` is a key like any other.
     const path = `/${jsonPatch.escapePathComponent(key)}`;
-    return jsonPatch.applyOperation({ ...holder, [key]: null }, { op, path, value }, false, true, false).newDocument;
+    return jsonPatch.applyOperation(
+      { ...holder, [key]: null },
+      { op, path, value },
+      false,
+      true,
+      false,
+    ).newDocument;
   }
   if (!Array.isArray(holder)) throw absent(op);
   const length = holder.length + (op === 'add' ? 1 : 0);

@@ -24,13 +24,21 @@ export function compileMutation(mutation: Mutation, nesting: Nesting): Mutate {
   const fixed = hasVariables(written) ? undefined : readOverlay(written);
   const render = compileValue(written);
   return (scope, object) =>
-    mergeOverlay(object, fixed ?? readOverlay(render(scope)), mergeSchemaOf(object as Fields & KubernetesObject));
+    mergeOverlay(
+      object,
+      fixed ?? readOverlay(render(scope)),
+      mergeSchemaOf(object as Fields & KubernetesObject),
+    );
 }
 
 function compileForeach(loops: NonNullable<Mutation['foreach']>, nesting: Nesting): Mutate {
   const compiled = loops.map((loop) => ({
     // Each merge puts its element first, so going backwards keeps the order.
-    run: compileLoop(loop, nesting, loop.order ? loop.order === 'Descending' : !!loop.patchStrategicMerge),
+    run: compileLoop(
+      loop,
+      nesting,
+      loop.order ? loop.order === 'Descending' : !!loop.patchStrategicMerge,
+    ),
     mutate: compileMutation(loop, { ...nesting, depth: nesting.depth + 1 }),
   }));
   return (outer, given) => {

@@ -34,10 +34,16 @@ export type Overlay = (
 
 export function readOverlay(written: unknown): Overlay {
   if (isRecord(written)) return readMap(written);
-  if (!Array.isArray(written)) return { type: 'value', written, isConditional: false, onlyAsks: false };
+  if (!Array.isArray(written))
+    return { type: 'value', written, isConditional: false, onlyAsks: false };
   const items = written.map(readOverlay);
   const isConditional = items.some((item) => item.isConditional);
-  return { type: 'list', items, isConditional, onlyAsks: isConditional && items.every((item) => item.onlyAsks) };
+  return {
+    type: 'list',
+    items,
+    isConditional,
+    onlyAsks: isConditional && items.every((item) => item.onlyAsks),
+  };
 }
 
 function readMap(written: Fields): Overlay {
@@ -48,18 +54,34 @@ function readMap(written: Fields): Overlay {
     const isCondition = anchor === 'condition' || anchor === 'global';
     // `(emptyDir): {+(sizeLimit): 1Gi}` asks only that the key is there, and then adds to it.
     const adds = isCondition && hasAdditions(value);
-    if (isCondition) conditions.push({ isGlobal: anchor === 'global', holds: conditionOn(key, adds ? {} : value) });
+    if (isCondition)
+      conditions.push({
+        isGlobal: anchor === 'global',
+        holds: conditionOn(key, adds ? {} : value),
+      });
     if ((!isCondition || adds) && key !== '$patch') {
       edits.push({ key, overlay: readOverlay(value), onlyIfAbsent: anchor === 'addition' });
     }
   }
   const isConditional = conditions.length > 0 || edits.some(({ overlay }) => overlay.isConditional);
-  const onlyAsks = isConditional && !written.$patch && edits.every(({ overlay }) => overlay.onlyAsks);
-  return { type: 'map', conditions, edits, directive: written.$patch, written, isConditional, onlyAsks };
+  const onlyAsks =
+    isConditional && !written.$patch && edits.every(({ overlay }) => overlay.onlyAsks);
+  return {
+    type: 'map',
+    conditions,
+    edits,
+    directive: written.$patch,
+    written,
+    isConditional,
+    onlyAsks,
+  };
 }
 
 function hasAdditions(value: unknown): boolean {
-  return hasAnchors(value) && Object.keys(value as object).some((key) => readKey(key).anchor === 'addition');
+  return (
+    hasAnchors(value) &&
+    Object.keys(value as object).some((key) => readKey(key).anchor === 'addition')
+  );
 }
 
 function conditionOn(key: string, pattern: unknown) {

@@ -24,13 +24,18 @@ export function compilePatchText(text: string): Render {
       return (scope) => items.map((item) => item(scope));
     }
     if (isMap(node)) {
-      const pairs = node.items.map(({ key, value }) => [compileNode(key), compileNode(value)] as const);
-      return (scope) => Object.fromEntries(pairs.map(([key, value]) => [textOf(key(scope)), value(scope)]));
+      const pairs = node.items.map(
+        ({ key, value }) => [compileNode(key), compileNode(value)] as const,
+      );
+      return (scope) =>
+        Object.fromEntries(pairs.map(([key, value]) => [textOf(key(scope)), value(scope)]));
     }
-    if (node !== null && !isScalar(node)) throw new SyntaxError('it has a YAML alias; spell the value out');
+    if (node !== null && !isScalar(node))
+      throw new SyntaxError('it has a YAML alias; spell the value out');
     const value = node?.value ?? null;
     if (typeof value !== 'string' || !value.includes('\uE000')) return () => value;
-    const fill: Render<string> = (scope) => value.replace(SLOT, (_, at) => textOf(variables[at]?.(scope)));
+    const fill: Render<string> = (scope) =>
+      value.replace(SLOT, (_, at) => textOf(variables[at]?.(scope)));
     return node?.type === 'PLAIN' ? (scope) => typed(fill(scope)) : fill;
   }
 

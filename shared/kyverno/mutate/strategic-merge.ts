@@ -60,17 +60,26 @@ function mergeList(given: unknown[] | undefined, items: readonly Overlay[], sche
   if (conditional.length > 0 && stated.length === 0 && touched.size === 0) return given;
   const merges = schema?.patchStrategy?.includes('merge');
   if (!merges && (stated.length > 0 || conditional.length === 0)) {
-    return stated.map((item) => merge(undefined, item, member)).filter((item) => item !== undefined);
+    return stated
+      .map((item) => merge(undefined, item, member))
+      .filter((item) => item !== undefined);
   }
   // As in Kyverno, what a patch names comes first in a list that is merged.
   const named = stated.map((item) => takeAndMerge(elements, item, schema));
   const moves = (_: unknown, at: number) => !!merges && touched.has(at);
   const others = elements.filter((element, at) => !moves(element, at));
-  return [...named, ...elements.filter(moves), ...others].filter((element) => element !== undefined);
+  return [...named, ...elements.filter(moves), ...others].filter(
+    (element) => element !== undefined,
+  );
 }
 
 /** False if the item has a global condition that no element meets. */
-function mergeIntoEach(elements: unknown[], item: Overlay, schema: MergeSchema | undefined, touched: Set<number>) {
+function mergeIntoEach(
+  elements: unknown[],
+  item: Overlay,
+  schema: MergeSchema | undefined,
+  touched: Set<number>,
+) {
   let [isMet, isNeeded] = [false, elements.length === 0 && hasGlobal(item)];
   for (const [at, element] of elements.entries()) {
     const merged = isOtherThanNamed(element, item) ? UNMET : merge(element, item, schema);
@@ -87,7 +96,9 @@ function mergeIntoEach(elements: unknown[], item: Overlay, schema: MergeSchema |
 /** An item with a plain `name` is about the element of that name, and renames no other. */
 function isOtherThanNamed(element: unknown, item: Overlay): boolean {
   const name = item.type === 'map' ? item.written.name : undefined;
-  return name !== undefined && isRecord(element) && element.name !== undefined && element.name !== name;
+  return (
+    name !== undefined && isRecord(element) && element.name !== undefined && element.name !== name
+  );
 }
 
 function hasGlobal(overlay: Overlay): boolean {
@@ -101,7 +112,11 @@ function hasGlobal(overlay: Overlay): boolean {
 /** Takes the element that has the item's key out of `elements`, if there is one. */
 function takeAndMerge(elements: unknown[], item: Overlay, list: MergeSchema | undefined): unknown {
   const member = itemSchema(list);
-  const fresh = merge(undefined, item.type === 'map' ? { ...item, directive: undefined } : item, member);
+  const fresh = merge(
+    undefined,
+    item.type === 'map' ? { ...item, directive: undefined } : item,
+    member,
+  );
   const at = elements.findIndex((element) => isSame(element, fresh, list));
   if (at < 0) return item.type === 'map' && item.directive === 'delete' ? undefined : fresh;
   const found = elements[at];

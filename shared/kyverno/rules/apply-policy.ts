@@ -1,5 +1,5 @@
-import { settle } from '../model/reads.ts';
 import { type LoadedPolicy, type Rule, type RuleType, typeOf } from '../model/policy.ts';
+import { settle } from '../model/reads.ts';
 import type { PolicyResult, RuleResult } from '../model/result.ts';
 import { type Review, type ReviewInput, startReview } from '../model/review.ts';
 import { lazily } from '../values/remember.ts';
@@ -22,7 +22,11 @@ export function compilePolicy(policy: LoadedPolicy, engines: Engines = {}): Appl
   const withAutogen = lazily(() => compile([...policy.rules, ...generatedRules(policy)]));
   const isConcerned = policy.matchConditions && engines.cel?.conditions(policy.matchConditions);
 
-  function run(runners: readonly RuleRunner[], given: Review, results: RuleResult[]): ReturnType<ApplyPolicy> {
+  function run(
+    runners: readonly RuleRunner[],
+    given: Review,
+    results: RuleResult[],
+  ): ReturnType<ApplyPolicy> {
     let review = given;
     const record = (result: RuleResult | undefined) => {
       if (!result || (policy.applyRules === 'One' && hasApplied(results, result.type))) return;
@@ -39,12 +43,18 @@ export function compilePolicy(policy: LoadedPolicy, engines: Engines = {}): Appl
 
   return (input) => {
     const review = startReview(input);
-    const runners = policy.controllers.includes(input.request.kind.kind) ? withAutogen() : written();
+    const runners = policy.controllers.includes(input.request.kind.kind)
+      ? withAutogen()
+      : written();
     if (!isConcerned) return run(runners, review, []);
-    return Promise.resolve(settle(() => isConcerned(review))).then((is) => run(is ? runners : [], review, []));
+    return Promise.resolve(settle(() => isConcerned(review))).then((is) =>
+      run(is ? runners : [], review, []),
+    );
   };
 }
 
 function hasApplied(results: readonly RuleResult[], type: RuleType): boolean {
-  return results.some((result) => result.type === type && result.status !== 'skip' && result.status !== 'error');
+  return results.some(
+    (result) => result.type === type && result.status !== 'skip' && result.status !== 'error',
+  );
 }

@@ -16,9 +16,16 @@ export function rulesOf(policy: LoadedPolicy): Rule[] {
   return [...policy.rules, ...generatedRules(policy)];
 }
 
-export function generatedRules({ rules, controllers }: Pick<LoadedPolicy, 'rules' | 'controllers'>): Rule[] {
+export function generatedRules({
+  rules,
+  controllers,
+}: Pick<LoadedPolicy, 'rules' | 'controllers'>): Rule[] {
   const variants = [
-    { prefix: 'autogen', path: 'spec.template', kinds: controllers.filter((kind) => kind !== 'CronJob') },
+    {
+      prefix: 'autogen',
+      path: 'spec.template',
+      kinds: controllers.filter((kind) => kind !== 'CronJob'),
+    },
     {
       prefix: 'autogen-cronjob',
       path: 'spec.jobTemplate.spec.template',
@@ -42,7 +49,9 @@ function isForPods({ match, exclude }: Rule): boolean {
 
 function withKinds(match: Match, kinds: string[]): Match {
   const replace = <T extends Filter>(filter: T): T =>
-    filter.resources?.kinds?.some(isPod) ? { ...filter, resources: { ...filter.resources, kinds } } : filter;
+    filter.resources?.kinds?.some(isPod)
+      ? { ...filter, resources: { ...filter.resources, kinds } }
+      : filter;
   return { ...replace(match), any: match.any?.map(replace), all: match.all?.map(replace) };
 }
 
@@ -56,7 +65,9 @@ function shifted(rule: Rule, path: string): Rule {
 
 function wrapped(rule: Rule, path: string): Rule {
   const wrap = (inner: unknown) =>
-    inner === undefined ? undefined : path.split('.').reduceRight<unknown>((value, key) => ({ [key]: value }), inner);
+    inner === undefined
+      ? undefined
+      : path.split('.').reduceRight<unknown>((value, key) => ({ [key]: value }), inner);
   const wrapPatches = <T extends Mutation>(mutation: T): T => ({
     ...mutation,
     patchStrategicMerge: wrap(mutation.patchStrategicMerge),
@@ -65,7 +76,11 @@ function wrapped(rule: Rule, path: string): Rule {
   const { validate, mutate } = rule;
   return {
     ...rule,
-    validate: validate && { ...validate, pattern: wrap(validate.pattern), anyPattern: validate.anyPattern?.map(wrap) },
+    validate: validate && {
+      ...validate,
+      pattern: wrap(validate.pattern),
+      anyPattern: validate.anyPattern?.map(wrap),
+    },
     mutate: mutate && wrapPatches(mutate),
   };
 }

@@ -44,8 +44,11 @@ export function compileGate(
     const exceptions = candidates
       .filter(({ covers, holds }) => covers(review) && holds(scope))
       .map(({ exception }) => exception);
-    const whole = exceptions.find(({ podSecurity }) => !podSecurity?.length || !rule.validate?.podSecurity);
-    if (whole) return { status: 'skip', message: `rule is skipped due to policy exception ${whole.name}` };
+    const whole = exceptions.find(
+      ({ podSecurity }) => !podSecurity?.length || !rule.validate?.podSecurity,
+    );
+    if (whole)
+      return { status: 'skip', message: `rule is skipped due to policy exception ${whole.name}` };
     return applies(scope) ? { scope, exceptions } : UNMET;
   };
 }

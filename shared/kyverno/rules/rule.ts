@@ -56,7 +56,13 @@ function creationOfStored(review: Review): Review | undefined {
   if (request.operation !== 'UPDATE' || !oldObject) return undefined;
   const { 'request.operation': _, ...values } = review.supplied?.values ?? {};
   const supplied = review.supplied && { ...review.supplied, values };
-  return { ...review, supplied, request: { ...request, operation: 'CREATE' }, object: oldObject, oldObject: undefined };
+  return {
+    ...review,
+    supplied,
+    request: { ...request, operation: 'CREATE' },
+    object: oldObject,
+    oldObject: undefined,
+  };
 }
 
 function compileBody(policy: LoadedPolicy, rule: Rule, engines: Engines): Body | undefined {

@@ -22,17 +22,27 @@ export function compileValidation(policy: LoadedPolicy, rule: Rule, extensions: 
     return unlessDeleted(({ scope: { review }, exceptions }) => {
       const found = judgePodSecurity(podSecurity, review.object, name);
       if (found.status === 'pass' || exceptions.length === 0) return found;
-      const exclude = [podSecurity.exclude, ...exceptions.map((each) => each.podSecurity)].flatMap((list) => list ?? []);
+      const exclude = [podSecurity.exclude, ...exceptions.map((each) => each.podSecurity)].flatMap(
+        (list) => list ?? [],
+      );
       const left = judgePodSecurity({ ...podSecurity, exclude }, review.object, name);
       const names = exceptions.map((each) => each.name).join(', ');
-      return left.status === 'pass' ? { status: 'skip', message: `rule is skipped due to policy exception ${names}` } : left;
+      return left.status === 'pass'
+        ? { status: 'skip', message: `rule is skipped due to policy exception ${names}` }
+        : left;
     });
   }
-  const check = compileCheck(validate, { rule: name, message: compileMessage(message), extensions, depth: 0 });
+  const check = compileCheck(validate, {
+    rule: name,
+    message: compileMessage(message),
+    extensions,
+    depth: 0,
+  });
   const body: Body = ({ scope }) => check(scope, scope.review.object);
   return validate.deny || validate.foreach ? body : unlessDeleted(body);
 }
 
 function unlessDeleted(body: Body): Body {
-  return (admitted) => (admitted.scope.review.request.operation === 'DELETE' ? DELETED : body(admitted));
+  return (admitted) =>
+    admitted.scope.review.request.operation === 'DELETE' ? DELETED : body(admitted);
 }

@@ -50,7 +50,10 @@ function compileMatcher(written: unknown): Render<Matcher> {
   return () => matcher;
 }
 
-function compileDeny({ conditions }: NonNullable<Check['deny']>, { rule, message }: Wording): Checker {
+function compileDeny(
+  { conditions }: NonNullable<Check['deny']>,
+  { rule, message }: Wording,
+): Checker {
   const denies = compileConditions(conditions);
   return (scope) => {
     const reasons: string[] = [];
@@ -70,7 +73,8 @@ function compileForeach(loops: NonNullable<Check['foreach']>, wording: Wording):
     let outcome = NO_TURN;
     for (const { run, check, elementScope } of compiled) {
       run(outer, (scope, element) => {
-        if (elementScope && !isRecord(element)) throw new RuleError('elementScope needs a list of objects');
+        if (elementScope && !isRecord(element))
+          throw new RuleError('elementScope needs a list of objects');
         const found = check(scope, (elementScope ?? isRecord(element)) ? element : subject);
         if (found.status !== 'skip') outcome = found;
         return found.status === 'fail';

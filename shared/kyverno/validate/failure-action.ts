@@ -7,7 +7,10 @@ import { matchesAny } from '../values/wildcard.ts';
 type Stated = Pick<NonNullable<Rule['validate']>, 'failureAction' | 'failureActionOverrides'>;
 
 /** The rule's own settings, or else the policy's. */
-export function actionsOf(policy: LoadedPolicy, { failureAction, failureActionOverrides }: Stated = {}) {
+export function actionsOf(
+  policy: LoadedPolicy,
+  { failureAction, failureActionOverrides }: Stated = {},
+) {
   const inherited = failureAction ? undefined : policy.failureActionOverrides;
   return {
     usual: failureAction ?? policy.failureAction,

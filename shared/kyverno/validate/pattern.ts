@@ -120,16 +120,20 @@ function compileAnchored({ anchor, key }: AnchoredKey, pattern: unknown): Matche
     case 'condition':
       return (value) => (value === undefined || match(value) ? UNMET : undefined);
     case 'global':
-      return (value) => (value !== undefined && match(value) ? { skips: 'global', path: '' } : undefined);
+      return (value) =>
+        value !== undefined && match(value) ? { skips: 'global', path: '' } : undefined;
     case 'equality':
       return (value) => (value === undefined ? undefined : match(value));
     default:
-      return pattern === '*' ? (value) => (value === undefined || value === null ? HERE : undefined) : match;
+      return pattern === '*'
+        ? (value) => (value === undefined || value === null ? HERE : undefined)
+        : match;
   }
 }
 
 function compileExistence(pattern: unknown): Matcher {
   const wanted = [pattern].flat().map((item) => compilePattern(item));
   const isMet = (list: unknown[]) => wanted.every((match) => list.some((item) => !match(item)));
-  return (value) => (value === undefined || (Array.isArray(value) && isMet(value)) ? undefined : HERE);
+  return (value) =>
+    value === undefined || (Array.isArray(value) && isMet(value)) ? undefined : HERE;
 }

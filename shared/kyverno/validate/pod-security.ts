@@ -40,7 +40,8 @@ export function judgePodSecurity(
   const restricted = level === 'restricted';
   const problems = Object.entries(CONTROLS).flatMap(([control, check]) => {
     // A hostPath is also a type of volume that the restricted level does not have.
-    const controls = restricted && control === 'hostPathVolumes' ? [control, 'volumeTypes'] : [control];
+    const controls =
+      restricted && control === 'hostPathVolumes' ? [control, 'volumeTypes'] : [control];
     const names = controls.map((each) => CONTROL_NAMES[each]);
     return [...check(pod, { restricted, minor })].flatMap((finding) => {
       const isExcused = (name?: string) =>

@@ -17,7 +17,8 @@ export function numberIn(value: unknown): number | bigint | undefined {
 
 /** In billionths. Kubernetes also reads `M` or `k` alone as zero, and a policy never means that. */
 export function quantityIn(value: unknown): bigint | undefined {
-  const isCandidate = isNumber(value) || (typeof value === 'string' && STARTS_AS_NUMBER.test(value));
+  const isCandidate =
+    isNumber(value) || (typeof value === 'string' && STARTS_AS_NUMBER.test(value));
   return isCandidate ? parseQuantity(value) : undefined;
 }
 

@@ -35,7 +35,10 @@ export const textPattern = remembered((pattern): Test => {
 function compileTerm(term: string): Test {
   const [, from, outside, to] = RANGE.exec(term) ?? [];
   if (from && to) {
-    const [low, high] = [comparison(outside ? '<' : '>=', from), comparison(outside ? '>' : '<=', to)];
+    const [low, high] = [
+      comparison(outside ? '<' : '>=', from),
+      comparison(outside ? '>' : '<=', to),
+    ];
     return outside ? (value) => low(value) || high(value) : (value) => low(value) && high(value);
   }
   const [, operator = '=', operand = ''] = OPERATOR.exec(term) ?? [];

@@ -5,6 +5,13 @@ export function hasWildcard(pattern: string): boolean {
 /** `*` is any text and `?` any one character. Nothing escapes them. */
 export function matchesWildcard(pattern: string, text: string): boolean {
   if (pattern === text || pattern === '*') return true;
+  if (pattern === '?*') return text !== '';
+  return hasWildcard(pattern) && scan(pattern, text);
+}
+
+const widthAt = (text: string, at: number) => ((text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1);
+
+function scan(pattern: string, text: string): boolean {
   let [inPattern, inText] = [0, 0];
   // Only the last star is ever returned to, so there is no exponential search.
   let [star, resumeAt] = [-1, 0];
@@ -12,10 +19,9 @@ export function matchesWildcard(pattern: string, text: string): boolean {
     const wanted = pattern[inPattern];
     if (wanted === '*') {
       star = inPattern++;
-      if (inPattern === pattern.length) return true;
       resumeAt = inText;
     } else if (wanted === '?' || wanted === text[inText]) {
-      inText += wanted === '?' && (text.codePointAt(inText) ?? 0) > 0xffff ? 2 : 1;
+      inText += wanted === '?' ? widthAt(text, inText) : 1;
       inPattern++;
     } else if (star < 0) return false;
     else {

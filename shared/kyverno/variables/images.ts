@@ -38,7 +38,8 @@ export function imagesVariable(object: Fields, extractors?: Rule['imageExtractor
 }
 
 function standardExtractors(object: Fields): ImageExtractor[] {
-  const found = typeof object.apiVersion === 'string' && templateOf(object as Fields & KubernetesObject);
+  const found =
+    typeof object.apiVersion === 'string' && templateOf(object as Fields & KubernetesObject);
   if (!found) return [];
   return ['initContainers', 'containers', 'ephemeralContainers'].map((name) => ({
     name,
@@ -60,11 +61,17 @@ function reach(value: unknown, [step, ...rest]: string[], path: string[]): Reach
   return keys.flatMap((key) => reach(ownValue(value as Fields, key), rest, [...path, key]));
 }
 
-function imageAt({ holder, path }: Reached, field: string, extractor: ImageExtractor): FoundImage[] {
+function imageAt(
+  { holder, path }: Reached,
+  field: string,
+  extractor: ImageExtractor,
+): FoundImage[] {
   const written = ownValue(holder, field);
   if (typeof written !== 'string' || written.trim() === '') return [];
   const jsonPointer = `/${[...path, field].join('/')}`;
-  const info = imageInfo(extractor.jmesPath ? String(search(extractor.jmesPath, written)) : written);
+  const info = imageInfo(
+    extractor.jmesPath ? String(search(extractor.jmesPath, written)) : written,
+  );
   if (!info) throw new RuleError(`${jsonPointer} is not an image reference`);
   const key = extractor.key ? String(ownValue(holder, extractor.key)) : jsonPointer;
   const list = extractor.name ?? 'custom';

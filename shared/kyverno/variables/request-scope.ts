@@ -36,7 +36,9 @@ export function scopeOf(review: Review, rule: Pick<Rule, 'name' | 'imageExtracto
 /** What a test supplies for the scope's rule alone. */
 export function suppliedFor({ review, rule }: Scope) {
   const rules = review.supplied?.rules;
-  return rules && (ownValue(rules, rule) ?? ownValue(rules, rule.replace(/^autogen-(cronjob-)?/, '')));
+  return (
+    rules && (ownValue(rules, rule) ?? ownValue(rules, rule.replace(/^autogen-(cronjob-)?/, '')))
+  );
 }
 
 function requestVariable(review: Review): object {

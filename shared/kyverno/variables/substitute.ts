@@ -22,7 +22,8 @@ export function compileValue(value: unknown, here = 'request.object'): Render {
     key: compileText(key),
     member: compileValue(member, `${here}.${JSON.stringify(readKey(key).key)}`),
   }));
-  return (scope) => Object.fromEntries(members.map(({ key, member }) => [key(scope), member(scope)]));
+  return (scope) =>
+    Object.fromEntries(members.map(({ key, member }) => [key(scope), member(scope)]));
 }
 
 /** A message whose variables cannot be resolved is still shown, as it is written. */

@@ -61,7 +61,9 @@ export const expressionIn = (inside: string) => inside.replace(/^-/, '').trim();
 export function compileTemplate(text: string, here?: string): Render {
   const parts = parseTemplate(text);
   const [only] = parts;
-  return parts.length === 1 && isVariable(only) ? compileVariable(only, here) : joining(parts, here);
+  return parts.length === 1 && isVariable(only)
+    ? compileVariable(only, here)
+    : joining(parts, here);
 }
 
 export function compileText(text: string): Render<string> {
@@ -85,7 +87,9 @@ export function compileVariable({ parts }: Variable, here = '@'): Render {
   return (scope) => {
     const written = fixed ?? expressionIn(inside(scope));
     const isDelete = scope.review.request.operation === 'DELETE';
-    const expression = isDelete ? written.replaceAll('request.object', 'request.oldObject') : written;
+    const expression = isDelete
+      ? written.replaceAll('request.object', 'request.oldObject')
+      : written;
     const value = compileQuery(expression)(scope);
     if (!(value instanceof Missing)) return value;
     const key = fixed === undefined ? '' : ` "${value.key}"`;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { CONTROLS } from '../../../functions/pod-security/controls.ts';
+import { CONTROLS } from '../../../shared/pod-security/controls.ts';
 import podSecurity from '../../../functions/pod-security/index.ts';
 import secureDefaults from '../../../functions/secure-defaults/index.ts';
 import { Namespace, Pod } from '../../../shared/index.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { CONTROLS } from '../../../functions/pod-security/controls.ts';
+import { CONTROLS } from '../../../shared/pod-security/controls.ts';
 import podSecurity from '../../../functions/pod-security/index.ts';
 import { testPolicy } from '../../../shared/testing/index.ts';
 import { podWith } from '../../harness/workloads.ts';

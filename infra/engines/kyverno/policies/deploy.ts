@@ -1,5 +1,9 @@
 import type { DeployedRules } from '../../../../shared/kyverno/admission/deployed.ts';
-import { type LoadedPolicy, type RuleType, typeOf } from '../../../../shared/kyverno/model/policy.ts';
+import {
+  type LoadedPolicy,
+  type RuleType,
+  typeOf,
+} from '../../../../shared/kyverno/model/policy.ts';
 import { rulesOf } from '../../../../shared/kyverno/rules/autogen.ts';
 import { actionsOf } from '../../../../shared/kyverno/validate/failure-action.ts';
 import type { Folder } from '../../engine.ts';
@@ -20,7 +24,7 @@ export function deployedRules(
   if (on.length === 0 || (!policy.admission && type !== 'validate')) return undefined;
   const { namespaceSelected, ...selectors } = selectorsOf(policy);
   const access = accessOf(policy, folder.params, namespaceSelected);
-  const declaration = {
+  const declaration: DeployedRules['declaration'] = {
     on,
     ...selectors,
     origin: originOf(document.object),

@@ -9,7 +9,10 @@ interface Holder {
 
 /** Every context entry of a rule, those of its loops too, and where in the rule it is. */
 export function entriesOf(rule: Rule): { entry: ContextEntry; path: Path }[] {
-  const within = ({ context = [], foreach = [] }: Holder, path: Path): ReturnType<typeof entriesOf> => [
+  const within = (
+    { context = [], foreach = [] }: Holder,
+    path: Path,
+  ): ReturnType<typeof entriesOf> => [
     ...context.map((entry, at) => ({ entry, path: [...path, 'context', at] })),
     ...foreach.flatMap((loop, at) => within(loop, [...path, 'foreach', at])),
   ];

@@ -1,7 +1,12 @@
 // Finds at load the expressions that could never be evaluated.
 import { isRecord } from '../../../../shared/json/values.ts';
 import { isFunction, parse } from '../../../../shared/kyverno/jmespath/interpreter.ts';
-import { expressionIn, isVariable, type Part, parseTemplate } from '../../../../shared/kyverno/variables/template.ts';
+import {
+  expressionIn,
+  isVariable,
+  type Part,
+  parseTemplate,
+} from '../../../../shared/kyverno/variables/template.ts';
 import type { Path } from '../../../yaml/read.ts';
 
 export interface Fault {
@@ -10,7 +15,14 @@ export interface Fault {
 }
 
 /** A message is shown as it is written if its variables fail, and the others have their own checks. */
-const PASSED_OVER = ['message', 'cel', 'celPreconditions', 'reportProperties', 'generate', 'verifyImages'];
+const PASSED_OVER = [
+  'message',
+  'cel',
+  'celPreconditions',
+  'reportProperties',
+  'generate',
+  'verifyImages',
+];
 const FREE_FORM = ['pattern', 'anyPattern', 'patchStrategicMerge', 'value', 'default'];
 
 export function faultyExpressions(value: unknown, path: Path = []): Fault[] {
@@ -20,11 +32,17 @@ export function faultyExpressions(value: unknown, path: Path = []): Fault[] {
   if (typeof value === 'string') {
     const parts = parseTemplate(value);
     const isBare = value !== '' && (field === 'jmesPath' || field === 'list');
-    return (isBare ? faultsOfExpression(parts) : faultsIn(parts)).map((message) => ({ path, message }));
+    return (isBare ? faultsOfExpression(parts) : faultsIn(parts)).map((message) => ({
+      path,
+      message,
+    }));
   }
-  if (Array.isArray(value)) return value.flatMap((item, at) => faultyExpressions(item, [...path, at]));
+  if (Array.isArray(value))
+    return value.flatMap((item, at) => faultyExpressions(item, [...path, at]));
   if (!isRecord(value)) return [];
-  return Object.entries(value).flatMap(([key, member]) => faultyExpressions(member, [...path, key]));
+  return Object.entries(value).flatMap(([key, member]) =>
+    faultyExpressions(member, [...path, key]),
+  );
 }
 
 function faultsIn(parts: readonly Part[]): string[] {
@@ -37,7 +55,10 @@ function faultsOfExpression(parts: readonly Part[]): string[] {
   try {
     return functionsIn(parse(expression))
       .filter((name) => !isFunction(name))
-      .map((name) => `the function ${name}() is not supported; write this rule without it, or in TypeScript`);
+      .map(
+        (name) =>
+          `the function ${name}() is not supported; write this rule without it, or in TypeScript`,
+      );
   } catch (error) {
     return [`${JSON.stringify(expression)} is not JMESPath: ${(error as Error).message}`];
   }
@@ -47,5 +68,8 @@ function functionsIn(node: unknown): string[] {
   if (typeof node !== 'object' || node === null) return [];
   const { type, name } = node as { type?: string; name?: string };
   if (type === 'Literal') return [];
-  return [...(type === 'Function' && name ? [name] : []), ...Object.values(node).flatMap(functionsIn)];
+  return [
+    ...(type === 'Function' && name ? [name] : []),
+    ...Object.values(node).flatMap(functionsIn),
+  ];
 }

@@ -23,5 +23,8 @@ export function callFor(
 function listOf({ kubernetesResource }: GlobalEntry): ApiCall {
   const { group = '', version = '', resource, namespace } = kubernetesResource ?? {};
   const api = `/${group ? 'apis' : 'api'}/${apiVersionOf({ group, version })}`;
-  return { urlPath: `${api}${namespace ? `/namespaces/${namespace}` : ''}/${resource}`, jmesPath: 'items' };
+  return {
+    urlPath: `${api}${namespace ? `/namespaces/${namespace}` : ''}/${resource}`,
+    jmesPath: 'items',
+  };
 }

@@ -1,6 +1,12 @@
 // From the documents of a folder to policies that are checked, with their exceptions.
 import { kindOf } from '../../../../shared/kubernetes/resource.ts';
-import { type Exception, kindsOf, type LoadedPolicy, type Rule, typeOf } from '../../../../shared/kyverno/model/policy.ts';
+import {
+  type Exception,
+  kindsOf,
+  type LoadedPolicy,
+  type Rule,
+  typeOf,
+} from '../../../../shared/kyverno/model/policy.ts';
 import { compileRule } from '../../../../shared/kyverno/rules/rule.ts';
 import type { Path } from '../../../yaml/read.ts';
 import type { Folder, FolderDocument } from '../../engine.ts';
@@ -20,7 +26,9 @@ export interface ReadPolicy {
 /** The folder's ClusterPolicies and Policies, but for those that it refuses. */
 export function readPolicies(folder: Folder): ReadPolicy[] {
   const ofKinds = (...kinds: string[]) =>
-    folder.documents.filter(({ object }) => kindOf(object).group === 'kyverno.io' && kinds.includes(object.kind));
+    folder.documents.filter(
+      ({ object }) => kindOf(object).group === 'kyverno.io' && kinds.includes(object.kind),
+    );
   const exceptions = readExceptions(ofKinds('PolicyException'), folder);
   const globals = new Map(
     ofKinds('GlobalContextEntry').flatMap((document) => {
@@ -34,8 +42,11 @@ export function readPolicies(folder: Folder): ReadPolicy[] {
     const key = read.namespace ? `${read.namespace}/${read.name}` : read.name;
     const policy = { ...read, exceptions: exceptions.get(key) ?? [] };
     const faults = policy.rules.flatMap((rule, at) =>
-      [...resolveEntries(rule, globals, folder), ...faultsOf(rule, policy)].map(({ path, message }) =>
-        folder.refuse(document, `rule ${rule.name}: ${message}`, { path: ['spec', 'rules', at, ...path] }),
+      [...resolveEntries(rule, globals, folder), ...faultsOf(rule, policy)].map(
+        ({ path, message }) =>
+          folder.refuse(document, `rule ${rule.name}: ${message}`, {
+            path: ['spec', 'rules', at, ...path],
+          }),
       ),
     );
     return faults.length > 0 ? [] : { document, policy };
@@ -47,7 +58,14 @@ function readPolicy(document: FolderDocument, folder: Folder): LoadedPolicy | un
   if (!spec) return undefined;
   const { kind, metadata } = document.object;
   const rules = spec.rules as Rule[];
-  const { admission, background, applyRules, emitWarning, useServerSideApply, webhookConfiguration } = spec;
+  const {
+    admission,
+    background,
+    applyRules,
+    emitWarning,
+    useServerSideApply,
+    webhookConfiguration,
+  } = spec;
   if (kind === 'Policy' && !metadata.namespace) {
     folder.warn(document, 'it has no namespace, so it applies in default; state one');
   }
@@ -89,12 +107,20 @@ function readExceptions(documents: FolderDocument[], folder: Folder): Map<string
 }
 
 /** Gives each `globalReference` its call. */
-function resolveEntries(rule: Rule, globals: ReadonlyMap<string, GlobalEntry>, folder: Folder): Fault[] {
+function resolveEntries(
+  rule: Rule,
+  globals: ReadonlyMap<string, GlobalEntry>,
+  folder: Folder,
+): Fault[] {
   return entriesOf(rule).flatMap(({ entry, path }) => {
-    const fault = (message: string, at: Path = path) => ({ path: at, message: `context entry ${entry.name}: ${message}` });
+    const fault = (message: string, at: Path = path) => ({
+      path: at,
+      message: `context entry ${entry.name}: ${message}`,
+    });
     if (entry.globalReference) {
       const apiCall = callFor(entry.globalReference, globals);
-      if (!apiCall) return fault(`put the GlobalContextEntry ${entry.globalReference.name} in the folder`);
+      if (!apiCall)
+        return fault(`put the GlobalContextEntry ${entry.globalReference.name} in the folder`);
       Object.assign(entry, { apiCall });
     }
     const access = accessOfEntry(entry, folder.params);
@@ -104,7 +130,8 @@ function resolveEntries(rule: Rule, globals: ReadonlyMap<string, GlobalEntry>, f
 
 function faultsOf(rule: Rule, policy: LoadedPolicy): Fault[] {
   const faults = faultyExpressions(rule);
-  if (kindsOf(rule.match).length === 0) faults.push({ path: ['match'], message: 'it names no kinds; add some' });
+  if (kindsOf(rule.match).length === 0)
+    faults.push({ path: ['match'], message: 'it names no kinds; add some' });
   if (policy.rules.find(({ name }) => name === rule.name) !== rule) {
     faults.push({ path: ['name'], message: 'an earlier rule has this name; choose another' });
   }

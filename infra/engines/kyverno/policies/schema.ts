@@ -16,7 +16,13 @@ const selector = z
   .strictObject({
     matchLabels: labels.optional(),
     matchExpressions: z
-      .array(z.strictObject({ key: text, operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']), values: texts }))
+      .array(
+        z.strictObject({
+          key: text,
+          operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']),
+          values: texts,
+        }),
+      )
       .optional(),
   })
   .optional();
@@ -35,7 +41,14 @@ const filter = z.strictObject({
     })
     .optional(),
   subjects: z
-    .array(z.strictObject({ kind: text, name: text, namespace: text.optional(), apiGroup: text.optional() }))
+    .array(
+      z.strictObject({
+        kind: text,
+        name: text,
+        namespace: text.optional(),
+        apiGroup: text.optional(),
+      }),
+    )
     .optional(),
   roles: texts,
   clusterRoles: texts,
@@ -80,12 +93,18 @@ const context = z
     z
       .strictObject({
         name: text,
-        variable: z.strictObject({ value: anything, jmesPath: text.optional(), default: anything }).optional(),
+        variable: z
+          .strictObject({ value: anything, jmesPath: text.optional(), default: anything })
+          .optional(),
         // Kyverno's own schema drops any other key.
         configMap: z.object({ name: text, namespace: text.optional() }).optional(),
         apiCall: apiCall.optional(),
         imageRegistry: z
-          .strictObject({ reference: text, jmesPath: text.optional(), imageRegistryCredentials: fields.optional() })
+          .strictObject({
+            reference: text,
+            jmesPath: text.optional(),
+            imageRegistryCredentials: fields.optional(),
+          })
           .optional(),
         globalReference: z.strictObject({ name: text, jmesPath: text.optional() }).optional(),
       })
@@ -115,7 +134,9 @@ const patchingLoop = z
 const action = z
   .enum(['Enforce', 'Audit', 'enforce', 'audit'])
   .transform((written) => (written.toLowerCase() === 'audit' ? 'Audit' : 'Enforce'));
-const overrides = z.array(z.strictObject({ action, namespaces: texts, namespaceSelector: selector })).optional();
+const overrides = z
+  .array(z.strictObject({ action, namespaces: texts, namespaceSelector: selector }))
+  .optional();
 
 const exclusions = z
   .array(
@@ -220,7 +241,9 @@ export const policySpec = z.strictObject({
   validationFailureActionOverrides: overrides,
   failurePolicy,
   webhookTimeoutSeconds: seconds,
-  webhookConfiguration: z.strictObject({ failurePolicy, timeoutSeconds: seconds, matchConditions: named }).default({}),
+  webhookConfiguration: z
+    .strictObject({ failurePolicy, timeoutSeconds: seconds, matchConditions: named })
+    .default({}),
   generateExisting: flag,
   generateExistingOnPolicyUpdate: flag,
   mutateExistingOnPolicyUpdate: flag,
@@ -240,7 +263,12 @@ export const exceptionSpec = z.strictObject({
 export const globalEntrySpec = z
   .strictObject({
     kubernetesResource: z
-      .strictObject({ group: text.default(''), version: text, resource: text, namespace: text.optional() })
+      .strictObject({
+        group: text.default(''),
+        version: text,
+        resource: text,
+        namespace: text.optional(),
+      })
       .optional(),
     apiCall: apiCall.extend({ refreshInterval: anything, retryLimit: anything }).optional(),
     projections: z.array(z.strictObject({ name: text, jmesPath: text })).default([]),

@@ -3,7 +3,12 @@ import type { LabelSelector, LabelSelectorRequirement } from 'kubernetes-types/m
 import { jsonEqual } from '../../../../shared/json/values.ts';
 import { requirementsOf } from '../../../../shared/kubernetes/label-selector.ts';
 import { isLabelValue, isQualifiedName } from '../../../../shared/kubernetes/names.ts';
-import { type Filter, filtersOf, type LoadedPolicy, type Rule } from '../../../../shared/kyverno/model/policy.ts';
+import {
+  type Filter,
+  filtersOf,
+  type LoadedPolicy,
+  type Rule,
+} from '../../../../shared/kyverno/model/policy.ts';
 
 type Requirements = LabelSelectorRequirement[];
 
@@ -15,9 +20,16 @@ const isStatable = ({ key, values = [] }: LabelSelectorRequirement) =>
 
 export function selectorsOf({ rules, namespace }: LoadedPolicy) {
   const own = namespace ? [{ key: NAME, operator: 'In', values: [namespace] }] : [];
-  const ofNamespace = [...own, ...shared(rules.map((rule) => [...implied(rule, namespaceTerms), ...excludedNamespaces(rule)]))];
-  const ofObject = shared(rules.map((rule) => implied(rule, ({ resources }) => requirementsOf(resources?.selector))));
-  const asked = rules.flatMap(({ match }) => filtersOf(match)).flatMap(({ resources }) => requirementsOf(resources?.namespaceSelector));
+  const ofNamespace = [
+    ...own,
+    ...shared(rules.map((rule) => [...implied(rule, namespaceTerms), ...excludedNamespaces(rule)])),
+  ];
+  const ofObject = shared(
+    rules.map((rule) => implied(rule, ({ resources }) => requirementsOf(resources?.selector))),
+  );
+  const asked = rules
+    .flatMap(({ match }) => filtersOf(match))
+    .flatMap(({ resources }) => requirementsOf(resources?.namespaceSelector));
   return {
     namespaceSelector: selectorOf(ofNamespace),
     objectSelector: selectorOf(ofObject),
@@ -30,7 +42,9 @@ function selectorOf(matchExpressions: Requirements): LabelSelector | undefined {
 }
 
 function namespaceTerms({ resources = {} }: Filter): Requirements {
-  const names = resources.namespaces?.length ? [{ key: NAME, operator: 'In', values: [...resources.namespaces] }] : [];
+  const names = resources.namespaces?.length
+    ? [{ key: NAME, operator: 'In', values: [...resources.namespaces] }]
+    : [];
   return [...names, ...requirementsOf(resources.namespaceSelector)];
 }
 
@@ -43,8 +57,11 @@ function implied({ match }: Rule, termsOf: (filter: Filter) => Requirements): Re
 function excludedNamespaces({ exclude }: Rule): Requirements {
   const filters = filtersOf(exclude);
   if (!exclude?.any?.length && filters.length > 1) return [];
-  const values = filters.flatMap(({ resources: { namespaces = [], ...others } = {}, subjects, roles, clusterRoles }) =>
-    Object.keys(others).length > 0 || subjects || roles || clusterRoles ? [] : namespaces.filter(isLabelValue),
+  const values = filters.flatMap(
+    ({ resources: { namespaces = [], ...others } = {}, subjects, roles, clusterRoles }) =>
+      Object.keys(others).length > 0 || subjects || roles || clusterRoles
+        ? []
+        : namespaces.filter(isLabelValue),
   );
   return values.length > 0 ? [{ key: NAME, operator: 'NotIn', values }] : [];
 }
@@ -53,8 +70,13 @@ function excludedNamespaces({ exclude }: Rule): Requirements {
 function shared([first = [], ...others]: Requirements[]): Requirements {
   return first.flatMap((term) => {
     if (others.every((terms) => terms.some((each) => jsonEqual(each, term)))) return term;
-    const alike = others.map((terms) => terms.find(({ key, operator }) => key === term.key && operator === 'In'));
+    const alike = others.map((terms) =>
+      terms.find(({ key, operator }) => key === term.key && operator === 'In'),
+    );
     if (term.operator !== 'In' || alike.includes(undefined)) return [];
-    return { ...term, values: [...new Set([term, ...alike].flatMap((each) => each?.values ?? []))] };
+    return {
+      ...term,
+      values: [...new Set([term, ...alike].flatMap((each) => each?.values ?? []))],
+    };
   });
 }

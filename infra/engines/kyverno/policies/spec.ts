@@ -4,7 +4,15 @@ import type { Path } from '../../../yaml/read.ts';
 import type { Folder, FolderDocument } from '../../engine.ts';
 
 /** Below these, a null or an empty map is part of what the author wrote. */
-const FREE_FORM = ['pattern', 'anyPattern', 'patchStrategicMerge', 'key', 'value', 'default', 'data'];
+const FREE_FORM = [
+  'pattern',
+  'anyPattern',
+  'patchStrategicMerge',
+  'key',
+  'value',
+  'default',
+  'data',
+];
 /** Older versions of Kyverno store these as `{}` in every rule. */
 const BODIES = ['validate', 'mutate', 'generate'];
 
@@ -15,7 +23,9 @@ export function specOf<S extends z.ZodType>(schema: S, document: FolderDocument,
     const path = ['spec', ...issue.path] as Path;
     const keys = issue.code === 'unrecognized_keys' ? issue.keys : [];
     for (const key of keys) {
-      folder.refuse(document, `${key} is not a field that is known here; correct or remove it`, { path: [...path, key] });
+      folder.refuse(document, `${key} is not a field that is known here; correct or remove it`, {
+        path: [...path, key],
+      });
     }
     if (keys.length === 0) folder.refuse(document, `${path.join('.')} ${wordsOf(issue)}`, { path });
   }
@@ -38,5 +48,9 @@ function withoutBlanks(value: unknown): unknown {
 }
 
 function isHollow(value: unknown): boolean {
-  return isRecord(value) && Object.values(value).every((member) => isRecord(member) && Object.keys(member).length === 0) && !('deny' in value);
+  return (
+    isRecord(value) &&
+    Object.values(value).every((member) => isRecord(member) && Object.keys(member).length === 0) &&
+    !('deny' in value)
+  );
 }

@@ -4,7 +4,12 @@ import type { Operation, Resource } from '../../../../shared/kubernetes/resource
 import { groupsOf } from '../../../../shared/kyverno/conditions/conditions.ts';
 import { operatorNamed } from '../../../../shared/kyverno/conditions/operators.ts';
 import { parseKind } from '../../../../shared/kyverno/match/kinds.ts';
-import { type Filter, filtersOf, kindsOf, type Rule } from '../../../../shared/kyverno/model/policy.ts';
+import {
+  type Filter,
+  filtersOf,
+  kindsOf,
+  type Rule,
+} from '../../../../shared/kyverno/model/policy.ts';
 import { hasWildcard } from '../../../../shared/kyverno/values/wildcard.ts';
 import { hasVariables } from '../../../../shared/kyverno/variables/substitute.ts';
 import type { Folder } from '../../engine.ts';
@@ -22,7 +27,9 @@ export function targetsOf(rules: readonly Rule[], folder: Folder): Resource[] {
       for (const resource of resourcesOf(kind, rule, folder)) {
         const key = JSON.stringify(resource);
         const known = targets.get(key)?.operations ?? [];
-        const operations = operationsOn(resource).filter((each) => wanted.includes(each) || known.includes(each));
+        const operations = operationsOn(resource).filter(
+          (each) => wanted.includes(each) || known.includes(each),
+        );
         if (operations.length > 0) targets.set(key, { ...resource, operations });
       }
     }
@@ -31,7 +38,8 @@ export function targetsOf(rules: readonly Rule[], folder: Folder): Resource[] {
 }
 
 function kindsWithOperations({ match }: Rule) {
-  const statedIn = ({ resources }: Filter) => (resources?.operations?.length ? resources.operations : undefined);
+  const statedIn = ({ resources }: Filter) =>
+    resources?.operations?.length ? resources.operations : undefined;
   const filters = filtersOf(match);
   if (!match.any?.length) {
     const stated = filters.map(statedIn).find(Boolean);
@@ -49,7 +57,9 @@ function defaultOperations(rule: Rule): Operation[] {
   if (!validate) return ['CREATE', 'UPDATE'];
   const speaksOfIt = (validate.foreach || validate.cel) && /DELETE/.test(stringifyJson(rule));
   const loopsOverStored = validate.foreach?.some(({ list }) => !list.includes('request.object'));
-  return OPERATIONS.filter((each) => each !== 'DELETE' || validate.deny || speaksOfIt || loopsOverStored);
+  return OPERATIONS.filter(
+    (each) => each !== 'DELETE' || validate.deny || speaksOfIt || loopsOverStored,
+  );
 }
 
 /** False where a condition on the operation alone rules it out. */
@@ -58,7 +68,9 @@ function mayApply({ preconditions, validate, mutate }: Rule, operation: Operatio
   return [preconditions, validate?.deny?.conditions].every((conditions) => {
     const { any, all = [] } = groupsOf(conditions);
     const mayHold = ({ key, operator, value }: (typeof all)[number]) =>
-      !THE_OPERATION.test(String(key)) || hasVariables(value) || operatorNamed(operator)?.(operation, value);
+      !THE_OPERATION.test(String(key)) ||
+      hasVariables(value) ||
+      operatorNamed(operator)?.(operation, value);
     return all.every(mayHold) && (any?.some(mayHold) ?? true);
   });
 }
@@ -75,7 +87,8 @@ function resourcesOf(written: string, rule: Rule, folder: Folder): Resource[] {
     version: widened(selector.version),
     kind: widened(selector.kind),
   });
-  if (selector.subresource) return found.map((each) => ({ ...each, subresource: widened(selector.subresource) }));
+  if (selector.subresource)
+    return found.map((each) => ({ ...each, subresource: widened(selector.subresource) }));
   return found.flatMap((each) =>
     each.group === '' && each.plural === 'pods' && !rule.generate
       ? [each, { ...each, subresource: 'ephemeralcontainers' }]
