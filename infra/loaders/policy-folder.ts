@@ -4,6 +4,7 @@ import { jsonEqual } from '../../shared/json/values.ts';
 import { kindOf, type UnknownObject } from '../../shared/kubernetes/resource.ts';
 import type { Engine, EnginePart, Folder, FolderDocument, Spot } from '../engines/engine.ts';
 import { type FolderParams, folderParams } from '../engines/folder-params.ts';
+import { kyverno } from '../engines/kyverno/index.ts';
 import { namesOf, originOf } from '../engines/names.ts';
 import { resourceFinders } from '../engines/resources.ts';
 import { MANIFEST_NAME, manifestFilesUnder } from '../files/walk.ts';
@@ -12,7 +13,7 @@ import { contentsOf } from './documents.ts';
 import { kustomizeWarnings, problemsOfStrays } from './strays.ts';
 
 /** In the order in which their mutators run. */
-const ENGINES: readonly Engine[] = [];
+const ENGINES: readonly Engine[] = [kyverno];
 
 export interface LoadedFolder {
   readonly parts: readonly EnginePart[];

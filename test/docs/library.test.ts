@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { CONTROLS } from '../../shared/pod-security/controls.ts';
 import { loadDeployment } from '../../infra/config/load.ts';
 import { builtInNames } from '../../infra/loaders/built-ins.ts';
 import { packagePath } from '../../infra/package-root.ts';
+import { CONTROLS } from '../../shared/pod-security/controls.ts';
 import { configFile } from '../harness/files.ts';
 
 const read = (path) => readFileSync(packagePath(path), 'utf8');

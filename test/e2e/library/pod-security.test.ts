@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { CONTROLS } from '../../../shared/pod-security/controls.ts';
 import podSecurity from '../../../functions/pod-security/index.ts';
 import secureDefaults from '../../../functions/secure-defaults/index.ts';
 import { Namespace, Pod } from '../../../shared/index.ts';
+import { CONTROLS } from '../../../shared/pod-security/controls.ts';
 import { testPolicy } from '../../../shared/testing/index.ts';
 import { startCluster } from '../../harness/cluster.ts';
 import { namespace, pod } from '../../harness/objects.ts';

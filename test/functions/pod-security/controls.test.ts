@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { CONTROLS } from '../../../shared/pod-security/controls.ts';
 import podSecurity from '../../../functions/pod-security/index.ts';
+import { CONTROLS } from '../../../shared/pod-security/controls.ts';
 import { testPolicy } from '../../../shared/testing/index.ts';
 import { podWith } from '../../harness/workloads.ts';
 
