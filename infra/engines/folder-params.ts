@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { imagePrefix } from '../../shared/policy/param-schemas.ts';
 
 const text = z.string().min(1);
 
@@ -24,6 +25,21 @@ export const folderParams = z.strictObject({
     .array(z.strictObject({ group: z.string().default(''), resources: z.array(text).min(1) }))
     .default([])
     .describe('What policies may read where the resource is only known at run time.'),
+  registries: z
+    .array(imagePrefix)
+    .default([])
+    .describe('The hosts or host/path prefixes whose images policies may look up.'),
+  hosts: z
+    .array(
+      z.strictObject({
+        host: text,
+        secret: text.optional(),
+        tokenHost: text.optional(),
+        certificateAuthority: text.optional(),
+      }),
+    )
+    .default([])
+    .describe('Registries that need credentials from Secrets Manager, or an authority in PEM.'),
 });
 
 export type FolderParams = z.output<typeof folderParams>;

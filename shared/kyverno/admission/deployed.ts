@@ -1,6 +1,7 @@
 import type { KubernetesObject } from '../../kubernetes/resource.ts';
 import type { MutateContext } from '../../policy/context.ts';
 import type { PolicyDeclaration } from '../../policy/declaration.ts';
+import type { AwsRegistryHost } from '../../registry/aws.ts';
 import type { LoadedPolicy } from '../model/policy.ts';
 import type { PolicyResult } from '../model/result.ts';
 import type { ApplyPolicy } from '../rules/apply-policy.ts';
@@ -11,6 +12,13 @@ export interface DeployedRules {
   readonly declaration: PolicyDeclaration;
   /** The declared `namespaceSelector` says all that those of the rules say. */
   readonly namespaceSelected: boolean;
+}
+
+/** The data of a module. */
+export interface Deployment {
+  readonly policies: readonly DeployedRules[];
+  readonly registries?: readonly string[];
+  readonly hosts?: readonly AwsRegistryHost[];
 }
 
 export function keyOf({ kind, namespace, name }: LoadedPolicy, type: string): string {

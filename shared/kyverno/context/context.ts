@@ -1,5 +1,6 @@
 // A rule's `context`. An entry is loaded when it is first used, and sees the entries before it.
 import { isClusterError } from '../../cluster/api.ts';
+import { Unavailable } from '../../errors/unavailable.ts';
 import { ConfigMap } from '../../kubernetes/resources.ts';
 import { compileQuery, Missing, search } from '../jmespath/query.ts';
 import type { ApiCall, ContextEntry } from '../model/context-entry.ts';
@@ -59,7 +60,7 @@ function compileEntry(entry: ContextEntry, { imageData }: Extensions): Render {
     }, imageRegistry.jmesPath);
   }
   return () => {
-    throw new RuleError('its source is not available');
+    throw new Unavailable(`context entry ${entry.name} needs a registry`);
   };
 }
 

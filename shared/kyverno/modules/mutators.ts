@@ -1,5 +1,5 @@
 import type { LoadedInput } from '../../policy/loaded.ts';
-import type { DeployedRules } from '../admission/deployed.ts';
+import type { Deployment } from '../admission/deployed.ts';
 import { mutatorsOf } from '../admission/mutator.ts';
 
-export default ({ data }: LoadedInput) => mutatorsOf(data as DeployedRules[], {});
+export default ({ data }: LoadedInput) => mutatorsOf((data as Deployment).policies, {});

@@ -13,6 +13,6 @@ export function admissionParts(policies: readonly ReadPolicy[], folder: Folder):
     const data = policies.flatMap((each) => deployedRules(each, type, folder) ?? []);
     const name = type === 'mutate' ? 'mutators' : 'validators';
     const module = packagePath(`shared/kyverno/modules/${name}.ts`);
-    return data.length > 0 ? { module, exported: MODULES[name], data } : [];
+    return data.length > 0 ? { module, exported: MODULES[name], data: { policies: data } } : [];
   });
 }
