@@ -1,6 +1,7 @@
 import { fail, noSuchOverload } from '../values/errors.ts';
 import { func, type Library, method } from '../values/overload.ts';
 import { BYTES } from '../values/value.ts';
+import { math } from './math.ts';
 
 const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;
 
@@ -14,6 +15,7 @@ function decodeBase64(text: string): Buffer {
 
 /** CEL's own extensions that Kubernetes leaves off. */
 export const EXTENSIONS: Library = [
+  ...math,
   // Declaring it turns the macro on.
   func('cel.bind', [], 'dyn', noSuchOverload),
   func('base64.encode', [BYTES], 'string', ([{ value }]) => value.toString('base64')),
