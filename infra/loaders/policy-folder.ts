@@ -66,7 +66,7 @@ export function loadDocuments(
   params: FolderParams = folderParams.parse({}),
   baseDir = '.',
   earlier: readonly Problem[] = [],
-): LoadedFolder {
+): LoadedFolder & { readonly folder: Folder } {
   const problems = [...earlier];
   const warnings: Problem[] = [];
   const namesIn = ({ object }: FolderDocument) => namesOf(originOf(object));
@@ -107,7 +107,7 @@ export function loadDocuments(
   for (const name of params.leaveOut.filter((one) => !used.has(one))) {
     warnings.push({ message: `params.leaveOut names ${name}, which is not in the folder` });
   }
-  return { parts, warnings };
+  return { parts, warnings, folder };
 }
 
 /** A cluster holds one object of a name. Of two policies that differ, nothing says which. */

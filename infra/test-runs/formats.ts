@@ -1,3 +1,4 @@
+import { kyvernoTests } from '../suites/kyverno/index.ts';
 import type { SuiteFormat } from '../suites/suite.ts';
 
-export const FORMATS: readonly SuiteFormat[] = [];
+export const FORMATS: readonly SuiteFormat[] = [kyvernoTests];

@@ -2,13 +2,15 @@
 import { kindOf } from '../../../shared/kubernetes/resource.ts';
 import { type RuleType, typeOf } from '../../../shared/kyverno/model/policy.ts';
 import type { Engine, EnginePart, Folder } from '../engine.ts';
+import { loadGenerateRules } from './generate/index.ts';
+import { withOneJob } from './generate/part.ts';
 import { admissionParts } from './policies/parts.ts';
 import { type ReadPolicy, readPolicies } from './policies/read.ts';
 
 /** Each is given the policies that have rules of its type. */
 const RULE_LOADERS: Partial<
   Record<RuleType, (policies: ReadPolicy[], folder: Folder) => EnginePart[]>
-> = {};
+> = { generate: loadGenerateRules };
 
 /** Each loads, refuses or passes over every document of its group. */
 const GROUP_LOADERS: Record<string, (folder: Folder) => EnginePart[]> = {
@@ -32,7 +34,7 @@ export const kyverno: Engine = {
         folder.refuse(document, `the group ${group} is not supported; write it as a ClusterPolicy`);
       }
     }
-    return Object.values(GROUP_LOADERS).flatMap((load) => load(folder));
+    return withOneJob(Object.values(GROUP_LOADERS).flatMap((load) => load(folder)));
   },
 };
 

@@ -1,3 +1,4 @@
+import type { UnknownObject } from '../../kubernetes/resource.ts';
 import type { RuleType } from './policy.ts';
 import type { FailureAction } from './rule-bodies.ts';
 
@@ -8,6 +9,8 @@ export interface Outcome {
   readonly message: string;
   /** After a mutation that changed something. */
   readonly patched?: Fields;
+  /** What a `generate` rule asks for. */
+  readonly generated?: readonly UnknownObject[];
   /** With `error`: what was thrown. */
   readonly cause?: unknown;
 }

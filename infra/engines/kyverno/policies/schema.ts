@@ -3,16 +3,17 @@ import * as z from 'zod';
 import { operatorNamed } from '../../../../shared/kyverno/conditions/operators.ts';
 import { CONTROL_NAMES } from '../../../../shared/kyverno/validate/pod-security.ts';
 
-const text = z.string();
-const texts = z.array(text).optional();
-const flag = z.boolean().optional();
+export const text = z.string();
+export const texts = z.array(text).optional();
+export const flag = z.boolean().optional();
 const anything = z.unknown().optional();
 const labels = z.record(text, z.coerce.string());
 const fields = z.record(text, z.unknown());
-const lacking = (remedy: string) => z.never({ error: `is not supported; ${remedy}` }).optional();
+export const lacking = (remedy: string) =>
+  z.never({ error: `is not supported; ${remedy}` }).optional();
 const named = z.array(z.strictObject({ name: text, expression: text })).optional();
 
-const selector = z
+export const selector = z
   .strictObject({
     matchLabels: labels.optional(),
     matchExpressions: z
@@ -66,7 +67,7 @@ const conditionList = z.array(
     message: text.optional(),
   }),
 );
-const conditions = z
+export const conditions = z
   .preprocess(
     (written) => (Array.isArray(written) ? { all: written } : written),
     z.strictObject({ any: conditionList.optional(), all: conditionList.optional() }),
@@ -112,7 +113,7 @@ const context = z
   )
   .optional();
 
-const loop = { list: text, context, preconditions: conditions };
+export const loop = { list: text, context, preconditions: conditions };
 const check = {
   pattern: anything,
   anyPattern: z.array(z.unknown()).optional(),
@@ -131,7 +132,7 @@ const patchingLoop = z
   .strictObject({ ...loop, ...patch, order: z.enum(['Ascending', 'Descending']).optional() })
   .check(oneOf(...Object.keys(patch)));
 
-const action = z
+export const action = z
   .enum(['Enforce', 'Audit', 'enforce', 'audit'])
   .transform((written) => (written.toLowerCase() === 'audit' ? 'Audit' : 'Enforce'));
 const overrides = z

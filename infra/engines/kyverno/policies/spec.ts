@@ -18,9 +18,24 @@ const BODIES = ['validate', 'mutate', 'generate'];
 
 /** The document's `spec`, or `undefined` after refusing all that is wrong with it. */
 export function specOf<S extends z.ZodType>(schema: S, document: FolderDocument, folder: Folder) {
-  const parsed = schema.safeParse(withoutBlanks(document.object.spec ?? {}));
+  return checkedAt(
+    schema,
+    { value: withoutBlanks(document.object.spec ?? {}), within: ['spec'] },
+    document,
+    folder,
+  );
+}
+
+/** The same for the value at `within`. */
+export function checkedAt<S extends z.ZodType>(
+  schema: S,
+  { value, within }: { value: unknown; within: Path },
+  document: FolderDocument,
+  folder: Folder,
+) {
+  const parsed = schema.safeParse(value);
   for (const issue of parsed.error?.issues ?? []) {
-    const path = ['spec', ...issue.path] as Path;
+    const path = [...within, ...issue.path] as Path;
     const keys = issue.code === 'unrecognized_keys' ? issue.keys : [];
     for (const key of keys) {
       folder.refuse(document, `${key} is not a field that is known here; correct or remove it`, {

@@ -1,0 +1,14 @@
+import { engineSet, type LoadedInput } from '../../policy/loaded.ts';
+import type { Generator } from './job/generator.ts';
+import { generateJob } from './job/job.ts';
+import { type GeneratingRule, ruleGenerator } from './rule-generator.ts';
+
+/** A generator as the loader hands it over, in each language that can write one. */
+export type LoadedGenerator = { readonly language: 'rule' } & GeneratingRule;
+
+function generatorOf(loaded: LoadedGenerator): Generator {
+  return ruleGenerator(loaded, {});
+}
+
+export default ({ data }: LoadedInput) =>
+  engineSet([['generate', generateJob((data as LoadedGenerator[]).map(generatorOf))]]);

@@ -1,0 +1,31 @@
+import { subjectOf } from '../../review/request.ts';
+import type { Extensions } from '../model/extensions.ts';
+import type { LoadedPolicy } from '../model/policy.ts';
+import { compilePolicy } from '../rules/apply-policy.ts';
+import type { Engines } from '../rules/rule.ts';
+import type { Generator, GeneratorPlan } from './job/generator.ts';
+import { compileGeneration } from './rule.ts';
+
+/** One `generate` rule of a ClusterPolicy or Policy. Plain JSON. */
+export interface GeneratingRule {
+  readonly plan: GeneratorPlan;
+  /** Its last rule is the one. It has others only where they can keep that from applying. */
+  readonly policy: LoadedPolicy;
+}
+
+export function ruleGenerator({ plan, policy }: GeneratingRule, extensions: Extensions): Generator {
+  const engines: Engines = {
+    ...extensions,
+    bodies: { generate: (rule) => compileGeneration(rule, extensions) },
+  };
+  const apply = compilePolicy(policy, engines);
+  return {
+    ...plan,
+    async generate(request, cluster) {
+      const { results } = await apply({ request, object: subjectOf(request), cluster });
+      const result = results.find(({ rule }) => rule === policy.rules.at(-1)?.name);
+      if (result?.status === 'error') throw result.cause;
+      return result ? result.generated : [];
+    },
+  };
+}
