@@ -1,5 +1,6 @@
 // A ClusterPolicy or Policy as it is written, and what the loader makes of it.
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
+import type { ParamSource } from '../../admission-policies/params.ts';
 import type { Operation } from '../../kubernetes/resource.ts';
 import type { ContextEntry } from './context-entry.ts';
 import type { Conditions, Mutation, PodSecurityExclusion, Validation } from './rule-bodies.ts';
@@ -103,8 +104,8 @@ export interface LoadedPolicy {
   readonly scored: boolean;
   readonly generateExisting?: boolean;
   readonly useServerSideApply?: boolean;
-  /** The folder's objects that `cel.paramKind` may mean. */
-  readonly params?: readonly Readonly<Record<string, unknown>>[];
+  /** Where the params of `cel` rules come from. */
+  readonly params?: Readonly<Record<string, ParamSource>>;
 }
 
 export function typeOf(rule: Rule): RuleType {

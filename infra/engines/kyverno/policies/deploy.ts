@@ -6,16 +6,19 @@ import {
 } from '../../../../shared/kyverno/model/policy.ts';
 import { rulesOf } from '../../../../shared/kyverno/rules/autogen.ts';
 import { actionsOf } from '../../../../shared/kyverno/validate/failure-action.ts';
+import type { Needs } from '../../../../shared/policy/declaration.ts';
+import { registryPermissions } from '../../../../shared/registry/aws.ts';
 import type { Folder } from '../../engine.ts';
 import { originOf } from '../../names.ts';
 import { accessOf } from './access.ts';
+import { entriesOf } from './entries.ts';
 import type { ReadPolicy } from './read.ts';
 import { selectorsOf } from './selectors.ts';
 import { targetsOf } from './targets.ts';
 
 /** A policy's rules of one type, with their declaration. `undefined` if no request could reach any. */
 export function deployedRules(
-  { document, policy: whole }: ReadPolicy,
+  { document, policy: whole, celAccess = [] }: ReadPolicy,
   type: RuleType,
   folder: Folder,
 ): DeployedRules | undefined {
@@ -23,7 +26,7 @@ export function deployedRules(
   const on = targetsOf(rulesOf(policy), folder);
   if (on.length === 0 || (!policy.admission && type !== 'validate')) return undefined;
   const { namespaceSelected, ...selectors } = selectorsOf(policy);
-  const access = accessOf(policy, folder.params, namespaceSelected);
+  const access = [...accessOf(policy, folder.params, namespaceSelected), ...celAccess];
   const declaration: DeployedRules['declaration'] = {
     on,
     ...selectors,
@@ -32,9 +35,23 @@ export function deployedRules(
     failurePolicy: policy.failurePolicy,
     timeoutSeconds: policy.timeoutSeconds,
     ...(access.length > 0 && { access, judgesOffline: true }),
+    ...registryNeedsOf({ document, policy }, folder),
     ...(type === 'mutate' && { reinvocationPolicy: 'IfNeeded' as const }),
   };
   return { policy, declaration, namespaceSelected };
+}
+
+function registryNeedsOf({ document, policy }: ReadPolicy, folder: Folder): Needs {
+  const lookups = policy.rules.flatMap(entriesOf).flatMap(({ entry }) => entry.imageRegistry ?? []);
+  if (lookups.length === 0) return {};
+  if (folder.params.registries.length === 0) {
+    folder.warn(document, 'it looks images up, and can judge none until params.registries lists their registries');
+  }
+  if (lookups.some((lookup) => 'imageRegistryCredentials' in lookup)) {
+    folder.warn(document, 'its imageRegistryCredentials are not used; name a secret in params.hosts');
+  }
+  const aws = registryPermissions(folder.params);
+  return { readsRegistries: true, ...(aws.length > 0 && { aws }) };
 }
 
 /** A policy that is not for admission still has its findings reported. */

@@ -11,6 +11,7 @@ import type { Path } from '../../../yaml/read.ts';
 
 export interface Fault {
   readonly path: Path;
+  readonly offset?: number;
   readonly message: string;
 }
 

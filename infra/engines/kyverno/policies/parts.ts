@@ -1,18 +1,37 @@
+import type { DeployedRules } from '../../../../shared/kyverno/admission/deployed.ts';
+import celMutators from '../../../../shared/kyverno/modules/cel-mutators.ts';
+import celValidators from '../../../../shared/kyverno/modules/cel-validators.ts';
 import mutators from '../../../../shared/kyverno/modules/mutators.ts';
+import registryMutators from '../../../../shared/kyverno/modules/registry-mutators.ts';
+import registryValidators from '../../../../shared/kyverno/modules/registry-validators.ts';
 import validators from '../../../../shared/kyverno/modules/validators.ts';
 import { packagePath } from '../../../package-root.ts';
 import type { EnginePart, Folder } from '../../engine.ts';
 import { deployedRules } from './deploy.ts';
 import type { ReadPolicy } from './read.ts';
 
-const MODULES = { mutators, validators };
+/** Each can run what those before it can, and is larger. */
+const MODULES = {
+  mutate: { mutators, 'cel-mutators': celMutators, 'registry-mutators': registryMutators },
+  validate: { validators, 'cel-validators': celValidators, 'registry-validators': registryValidators },
+};
 
-/** For the `mutate` and `validate` rules. */
-export function admissionParts(policies: readonly ReadPolicy[], folder: Folder): EnginePart[] {
+function sizeNeededBy({ policy, declaration }: DeployedRules): number {
+  if (declaration.readsRegistries) return 2;
+  return policy.matchConditions || policy.rules.some(({ validate }) => validate?.cel) ? 1 : 0;
+}
+
+/** For the `mutate` and `validate` rules. Mutators share one module, so that they keep their order. */
+export function admissionParts(all: readonly ReadPolicy[], folder: Folder): EnginePart[] {
+  const { registries, hosts } = folder.params;
   return (['mutate', 'validate'] as const).flatMap((type) => {
-    const data = policies.flatMap((each) => deployedRules(each, type, folder) ?? []);
-    const name = type === 'mutate' ? 'mutators' : 'validators';
-    const module = packagePath(`shared/kyverno/modules/${name}.ts`);
-    return data.length > 0 ? { module, exported: MODULES[name], data: { policies: data } } : [];
+    const deployed = all.flatMap((each) => deployedRules(each, type, folder) ?? []);
+    const largest = Math.max(...deployed.map(sizeNeededBy));
+    return Object.entries(MODULES[type]).flatMap(([name, exported], size) => {
+      const policies = deployed.filter((each) => size === (type === 'mutate' ? largest : sizeNeededBy(each)));
+      const module = packagePath(`shared/kyverno/modules/${name}.ts`);
+      const data = { policies, ...(size === 2 && { registries, hosts }) };
+      return policies.length > 0 ? { module, exported, data } : [];
+    });
   });
 }

@@ -1,4 +1,5 @@
 // From the documents of a folder to policies that are checked, with their exceptions.
+import type { Permission } from '../../../../shared/cluster/permissions.ts';
 import { kindOf } from '../../../../shared/kubernetes/resource.ts';
 import {
   type Exception,
@@ -12,6 +13,7 @@ import type { Path } from '../../../yaml/read.ts';
 import type { Folder, FolderDocument } from '../../engine.ts';
 import { accessOfEntry } from './access.ts';
 import { controllersFor } from './autogen.ts';
+import { celNeedsOf, faultyCel, faultyMatchConditions } from './cel.ts';
 import { entriesOf } from './entries.ts';
 import { type Fault, faultyExpressions } from './expressions.ts';
 import { callFor, type GlobalEntry } from './global-entries.ts';
@@ -21,6 +23,8 @@ import { specOf } from './spec.ts';
 export interface ReadPolicy {
   readonly document: FolderDocument;
   readonly policy: LoadedPolicy;
+  /** What its CEL reads. `accessOf` gives the rest. */
+  readonly celAccess?: readonly Permission[];
 }
 
 /** The folder's ClusterPolicies and Policies, but for those that it refuses. */
@@ -41,15 +45,20 @@ export function readPolicies(folder: Folder): ReadPolicy[] {
     if (!read) return [];
     const key = read.namespace ? `${read.namespace}/${read.name}` : read.name;
     const policy = { ...read, exceptions: exceptions.get(key) ?? [] };
-    const faults = policy.rules.flatMap((rule, at) =>
-      [...resolveEntries(rule, globals, folder), ...faultsOf(rule, policy)].map(
-        ({ path, message }) =>
-          folder.refuse(document, `rule ${rule.name}: ${message}`, {
-            path: ['spec', 'rules', at, ...path],
-          }),
+    const faults = [
+      ...faultyMatchConditions(policy),
+      ...policy.rules.flatMap((rule, at) =>
+        [...resolveEntries(rule, globals, folder), ...faultsOf(rule, policy)].map((fault) => ({
+          ...fault,
+          path: ['spec', 'rules', at, ...fault.path],
+          message: `rule ${rule.name}: ${fault.message}`,
+        })),
       ),
-    );
-    return faults.length > 0 ? [] : { document, policy };
+    ];
+    for (const { message, ...spot } of faults) folder.refuse(document, message, spot);
+    if (faults.length > 0) return [];
+    const { params, access } = celNeedsOf(policy, document, folder);
+    return { document, policy: { ...policy, params }, celAccess: access };
   });
 }
 
@@ -129,7 +138,7 @@ function resolveEntries(
 }
 
 function faultsOf(rule: Rule, policy: LoadedPolicy): Fault[] {
-  const faults = faultyExpressions(rule);
+  const faults = [...faultyExpressions(rule), ...faultyCel(rule)];
   if (kindsOf(rule.match).length === 0)
     faults.push({ path: ['match'], message: 'it names no kinds; add some' });
   if (policy.rules.find(({ name }) => name === rule.name) !== rule) {
