@@ -4,9 +4,11 @@ import type { ListOptions } from '../cluster/paging.ts';
 import { copyJson } from '../json/values.ts';
 import { matchesSelector, parseLabelSelector } from '../kubernetes/label-selector.ts';
 import {
+  type GroupVersionKind,
   isSameKind,
   type KubernetesObject,
   kindOf,
+  pluralOf,
   type Resource,
 } from '../kubernetes/resource.ts';
 import { followField } from '../policy/field-path.ts';
@@ -30,7 +32,7 @@ export interface ClusterStandIns extends Partial<Pick<ClusterReader, 'groups' | 
  */
 export function clusterOf<T extends KubernetesObject>(objects: readonly T[]): ClusterStandIns {
   const ofKind = (resource: Resource) =>
-    copyJson(objects.filter((object) => isSameKind(kindOf(object), resource)));
+    copyJson(objects.filter((object) => isOf(resource, kindOf(object))));
   const isIn = ({ scope }: Resource, { metadata }: T, namespace?: string) =>
     scope === 'Cluster' || !namespace || (metadata.namespace ?? 'default') === namespace;
   return {
@@ -54,6 +56,12 @@ export function clusterOf<T extends KubernetesObject>(objects: readonly T[]): Cl
         .filter((one) => where?.(one) ?? true);
     },
   };
+}
+
+/** A path names a resource by its plural alone. */
+function isOf(resource: Resource, type: GroupVersionKind): boolean {
+  if (resource.kind !== '*') return isSameKind(type, resource);
+  return resource.group === type.group && resource.plural === pluralOf(type.kind);
 }
 
 function metadataOf({ apiVersion, kind, metadata }: KubernetesObject): KubernetesObject {

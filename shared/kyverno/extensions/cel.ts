@@ -16,7 +16,10 @@ import { lazily } from '../values/remember.ts';
 /** An expression without a message has the rule's. */
 export function expressionsOf({ celPreconditions, validate }: Rule): Expressions {
   const { expressions = [], variables } = validate?.cel ?? {};
-  const validations = expressions.map((each) => ({ ...each, message: each.message || validate?.message }));
+  const validations = expressions.map((each) => ({
+    ...each,
+    message: each.message || validate?.message,
+  }));
   return { matchConditions: celPreconditions, variables, validations };
 }
 
@@ -46,7 +49,9 @@ export const cel: NonNullable<Extensions['cel']> = {
       if ('fault' in found) return { status: 'error', message: found.fault };
       let outcome: Outcome = { status: 'skip', message: 'cel preconditions not met' };
       for (const params of found.objects) {
-        const { matched, findings } = await runValidations(compiled(), subjectOf(review), { params });
+        const { matched, findings } = await runValidations(compiled(), subjectOf(review), {
+          params,
+        });
         const [first] = findings;
         if (first) return { status: first.isError ? 'error' : 'fail', message: first.message };
         if (matched) outcome = PASS;
@@ -58,5 +63,7 @@ export const cel: NonNullable<Extensions['cel']> = {
 };
 
 function paramsFor({ cluster, request }: Review, source: ParamSource | undefined) {
-  return source ? findParams(source, { cluster, namespace: request.namespace || undefined }) : { objects: [null] };
+  return source
+    ? findParams(source, { cluster, namespace: request.namespace || undefined })
+    : { objects: [null] };
 }

@@ -13,23 +13,42 @@ const stored = objectsIn(`
 const showing = (context) =>
   policyWith({
     context: yaml(context),
-    validate: { message: '{{ x }}', deny: { conditions: [{ key: '{{ to_string(x) }}', operator: 'Equals', value: '*' }] } },
+    validate: {
+      message: '{{ x }}',
+      deny: { conditions: [{ key: '{{ to_string(x) }}', operator: 'Equals', value: '*' }] },
+    },
   });
 
 test.each([
   ['{ name: x, variable: { jmesPath: request.object.nope, default: none } }', 'none'],
   ['{ name: x, variable: { value: [1, 2] } }, { name: x, variable: { jmesPath: sum(x) } }', '3'],
-  ['{ name: c, configMap: { name: limits, namespace: ops } }, { name: x, variable: { value: "{{ c.data.most }}" } }', '3'],
-  ['{ name: x, apiCall: { urlPath: "/api/v1/namespaces/{{ request.namespace }}/services", jmesPath: length(items) } }', '2'],
-  ['{ name: x, apiCall: { urlPath: "/api/v1/services?labelSelector=app%3D{{ request.name }}", jmesPath: "items[].metadata.name" } }', '["a"]'],
-  ['{ name: x, apiCall: { urlPath: /api/v1/namespaces/shop/services/c, jmesPath: spec, default: gone } }', 'gone'],
+  [
+    '{ name: c, configMap: { name: limits, namespace: ops } }, { name: x, variable: { value: "{{ c.data.most }}" } }',
+    '3',
+  ],
+  [
+    '{ name: x, apiCall: { urlPath: "/api/v1/namespaces/{{ request.namespace }}/services", jmesPath: length(items) } }',
+    '2',
+  ],
+  [
+    '{ name: x, apiCall: { urlPath: "/api/v1/services?labelSelector=app%3D{{ request.name }}", jmesPath: "items[].metadata.name" } }',
+    '["a"]',
+  ],
+  [
+    '{ name: x, apiCall: { urlPath: /api/v1/namespaces/shop/services/c, jmesPath: spec, default: gone } }',
+    'gone',
+  ],
 ])('%s', async (context, value) => {
-  expect((await judge(showing(`[${context}]`), pod(), { stored })).messages).toEqual([`r: ${value}`]);
+  expect((await judge(showing(`[${context}]`), pod(), { stored })).messages).toEqual([
+    `r: ${value}`,
+  ]);
 });
 
 test('an entry that is not used is not read', async () => {
   const get = vi.fn();
-  const policy = showing('[{ name: c, configMap: { name: limits } }, { name: x, variable: { value: 1 } }]');
+  const policy = showing(
+    '[{ name: c, configMap: { name: limits } }, { name: x, variable: { value: 1 } }]',
+  );
   expect((await judge(policy, pod(), { cluster: { get } })).verdict).toBe('deny');
   expect(get).not.toHaveBeenCalled();
 });
@@ -38,8 +57,12 @@ test.each(['../secrets/key', 'a/status', '', '..', 'a%2Fb', 'a?watch=1'])(
   'the name %j leads to no other resource',
   async (name) => {
     const [get, list] = [vi.fn(), vi.fn()];
-    const policy = showing('[{ name: x, apiCall: { urlPath: "/api/v1/namespaces/shop/services/{{ request.object.spec.peer }}" } }]');
-    expect((await judge(policy, pod({ peer: name }), { cluster: { get, list } })).verdict).toBe('error');
+    const policy = showing(
+      '[{ name: x, apiCall: { urlPath: "/api/v1/namespaces/shop/services/{{ request.object.spec.peer }}" } }]',
+    );
+    expect((await judge(policy, pod({ peer: name }), { cluster: { get, list } })).verdict).toBe(
+      'error',
+    );
     expect([...get.mock.calls, ...list.mock.calls]).toEqual([]);
   },
 );
@@ -58,7 +81,9 @@ validate:
     - list: request.object.spec.peers
       context: [{ name: x, apiCall: { urlPath: "/api/v1/nodes/{{ element }}" } }]
       deny: { conditions: [{ key: "{{ x.metadata.name }}", operator: Equals, value: c }] }`);
-  expect((await judge(policy, pod({ peers: ['a', 'b', 'c'] }), { cluster: { get } })).verdict).toBe('deny');
+  expect((await judge(policy, pod({ peers: ['a', 'b', 'c'] }), { cluster: { get } })).verdict).toBe(
+    'deny',
+  );
   expect(most).toBe(3);
 });
 
@@ -71,8 +96,12 @@ test('an access review is asked of the cluster', async () => {
     method: POST
     data: [{ key: spec, value: { user: "{{ request.userInfo.username }}", resourceAttributes: { verb: delete } } }]
     jmesPath: status.allowed`);
-  expect((await judge(policy, pod(), { cluster: { can }, user: { username: 'bot' } })).messages).toEqual(['r: true']);
-  expect(can).toHaveBeenCalledWith(expect.objectContaining({ username: 'bot' }), { verb: 'delete' });
+  expect(
+    (await judge(policy, pod(), { cluster: { can }, user: { username: 'bot' } })).messages,
+  ).toEqual(['r: true']);
+  expect(can).toHaveBeenCalledWith(expect.objectContaining({ username: 'bot' }), {
+    verb: 'delete',
+  });
 });
 
 test('a GlobalContextEntry of the folder is a live list', async () => {
@@ -83,13 +112,17 @@ metadata: { name: services }
 spec:
   kubernetesResource: { version: v1, resource: services, namespace: shop }
   projections: [{ name: names, jmesPath: "[].metadata.name" }]`);
-  const policy = showing('[{ name: x, globalReference: { name: services.names, jmesPath: "join(\'+\', @)" } }]');
+  const policy = showing(
+    '[{ name: x, globalReference: { name: services.names, jmesPath: "join(\'+\', @)" } }]',
+  );
   expect((await judge([policy, entry], pod(), { stored })).messages).toEqual(['r: a+b']);
 });
 
 test('an image outside params.registries is not looked up, and does not pass', async () => {
   const policy = showing('[{ name: x, imageRegistry: { reference: "registry.invalid/app" } }]');
-  expect((await judge(policy, pod())).failure.message).toContain('registry.invalid/app is not in params.registries');
+  expect((await judge(policy, pod())).failure.message).toContain(
+    'registry.invalid/app is not in params.registries',
+  );
 });
 
 test('image data has the digest and the configuration', async () => {

@@ -51,7 +51,7 @@ test.each([
   ["base64_decode(base64_encode('é'))", 'é'],
   ["sha1('abc')", 'a9993e364706816aba3e25717850c26c9cd0d89d'],
   ["parse_yaml('at: 2030-01-02').at", '2030-01-02'],
-  ["items(`{\"b\": 1, \"a\": 2}`, 'k', 'v')[0]", { k: 'a', v: 2 }],
+  ['items(`{"b": 1, "a": 2}`, \'k\', \'v\')[0]', { k: 'a', v: 2 }],
   ["object_from_lists(['a', 'b'], [`1`])", { a: 1, b: null }],
   ["lookup(labels, 'toString')", null],
   ['label_match(`{"expref": "x"}`, labels)', true],
@@ -79,7 +79,9 @@ test.each([
   ["parse_yaml('a: [hunter2')", 'parse_yaml(): it is not valid YAML'],
   ["base64_decode('hunter2')", 'base64_decode(): the text is not base64'],
 ])('%s fails, and quotes no value', (expression, message) => {
-  expect(() => search(expression, root)).toThrow(new RegExp(`failed: ${message.replace(/[()]/g, '\\$&')}$`));
+  expect(() => search(expression, root)).toThrow(
+    new RegExp(`failed: ${message.replace(/[()]/g, '\\$&')}$`),
+  );
 });
 
 test('x509_decode reads a certificate and a request', async () => {
@@ -95,7 +97,11 @@ test('x509_decode reads a certificate and a request', async () => {
     certificate: await x509.X509CertificateGenerator.createSelfSigned({ ...given, notAfter }),
     request: await x509.Pkcs10CertificateRequestGenerator.create(given),
   };
-  const shared = { Subject: { CommonName: 'shop', Organization: ['Acme'] }, DNSNames: ['a.test'], PublicKey: { E: 65537 } };
+  const shared = {
+    Subject: { CommonName: 'shop', Organization: ['Acme'] },
+    DNSNames: ['a.test'],
+    PublicKey: { E: 65537 },
+  };
   expect(search('x509_decode(@)', made.request.toString('pem'))).toMatchObject(shared);
   expect(search('x509_decode(@)', made.certificate.toString('pem'))).toMatchObject({
     ...shared,

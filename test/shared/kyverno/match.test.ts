@@ -51,13 +51,17 @@ test.each([
   ['clusterRoles: [admin]', false],
 ])('%s: %s, in a match and in an exclude', async (text, holds) => {
   const [pods, filter] = [{ resources: { kinds: ['Pod'] } }, yaml(text)];
-  const denies = async (selection) => (await verdictOn(denying(selection), object, { stored, user })) === 'deny';
+  const denies = async (selection) =>
+    (await verdictOn(denying(selection), object, { stored, user })) === 'deny';
   expect(await denies({ match: { all: [pods, filter] } })).toBe(holds);
   expect(await denies({ exclude: { any: [filter] } })).toBe(!holds);
 });
 
 test('a Policy applies in its own namespace', async () => {
-  const policy = { ...policyWith('validate: { deny: {} }', {}, { namespace: 'shop' }), kind: 'Policy' };
+  const policy = {
+    ...policyWith('validate: { deny: {} }', {}, { namespace: 'shop' }),
+    kind: 'Policy',
+  };
   expect(await verdictOn(policy, pod(), { stored })).toBe('deny');
   expect(await verdictOn(policy, pod({}, { namespace: 'other' }), { stored })).toBe('unsent');
 });
@@ -70,5 +74,10 @@ test('a verdict depends on the requester only if the policy asks who that is', a
 
 test('a kubelet can finish deleting a Pod', async () => {
   expect(await verdictOn(denying({}), pod(), { operation: 'DELETE' })).toBe('deny');
-  expect(await verdictOn(denying({}), pod(), { operation: 'DELETE', user: { groups: ['system:nodes'] } })).toBe('skip');
+  expect(
+    await verdictOn(denying({}), pod(), {
+      operation: 'DELETE',
+      user: { groups: ['system:nodes'] },
+    }),
+  ).toBe('skip');
 });

@@ -19,7 +19,9 @@ export function policyWith(rule, spec = {}, metadata = {}) {
     metadata: { name: 'house', ...metadata },
     spec: {
       validationFailureAction: 'Enforce',
-      rules: [own].flat().map((each) => ({ name: 'r', match: { resources: { kinds: ['Pod'] } }, ...each })),
+      rules: [own]
+        .flat()
+        .map((each) => ({ name: 'r', match: { resources: { kinds: ['Pod'] } }, ...each })),
       ...spec,
     },
   };

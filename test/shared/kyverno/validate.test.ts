@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { judge, pod, policyWith, verdictOn, workload, yaml } from './policies.ts';
+import { judge, load, pod, policyWith, verdictOn, workload, yaml } from './policies.ts';
 
 const pinned = `
 validate:
@@ -19,8 +19,15 @@ describe('autogen', () => {
   });
 
   test('follows its annotation, and is off for a rule that goes by name', async () => {
-    const only = policyWith(pinned, {}, { annotations: { 'pod-policies.kyverno.io/autogen-controllers': 'Job' } });
-    const named = policyWith({ ...yaml(pinned), match: { resources: { kinds: ['Pod'], names: ['*'] } } });
+    const only = policyWith(
+      pinned,
+      {},
+      { annotations: { 'pod-policies.kyverno.io/autogen-controllers': 'Job' } },
+    );
+    const named = policyWith({
+      ...yaml(pinned),
+      match: { resources: { kinds: ['Pod'], names: ['*'] } },
+    });
     expect(await verdictOn(only, workload('Job', loose))).toBe('deny');
     expect(await verdictOn(only, workload('Deployment', loose))).toBe('unsent');
     expect(await verdictOn(named, workload('Deployment', loose))).toBe('unsent');
@@ -52,7 +59,11 @@ validate:
         - list: element.ports
           context: [{ name: port, variable: { jmesPath: element.containerPort } }]
           deny: { conditions: { any: [{ key: "{{ port }}", operator: LessThan, value: 1024 }] } }`);
-  const listening = (name) => ({ name, image: 'a', ports: [{ containerPort: 8080 }, { containerPort: 80 }] });
+  const listening = (name) => ({
+    name,
+    image: 'a',
+    ports: [{ containerPort: 8080 }, { containerPort: 80 }],
+  });
   expect(await verdictOn(policy, pod({ containers: [listening('proxy')] }))).toBe('skip');
   expect((await judge(policy, pod({ containers: [listening('app')] }))).messages).toEqual([
     'r: validation failure: validation failure: app has port 80 at 1',
@@ -70,44 +81,59 @@ describe('variables', () => {
 
   test('know the service account, and the object that is being deleted', async () => {
     const options = { operation: 'DELETE', user: { username: 'system:serviceaccount:ci:bot' } };
-    const message = '{{ serviceAccountNamespace }}/{{ serviceAccountName }} {{ request.object.metadata.name }}';
+    const message =
+      '{{ serviceAccountNamespace }}/{{ serviceAccountName }} {{ request.object.metadata.name }}';
     expect(await shown(message, pod(), options)).toBe('r: ci/bot web');
   });
 
   test('are not looked for in what an object says', async () => {
     const object = pod({}, { annotations: { note: '{{ request.namespace }}' } });
-    expect(await shown('a {{ request.object.metadata.annotations.note }}', object)).toBe('r: a {{ request.namespace }}');
+    expect(await shown('a {{ request.object.metadata.annotations.note }}', object)).toBe(
+      'r: a {{ request.namespace }}',
+    );
   });
 
   test('that are missing leave the verdict to the failure policy', async () => {
-    const rule = 'validate: { deny: { conditions: [{ key: "{{ request.object.spec.nope }}", operator: Equals, value: 1 }] } }';
+    const rule =
+      'validate: { deny: { conditions: [{ key: "{{ request.object.spec.nope }}", operator: Equals, value: 1 }] } }';
     const closed = await judge(policyWith(rule), pod());
     expect(closed).toMatchObject({ allowed: false, verdict: 'error' });
-    expect(closed.failure.message).toContain('rule r: failed to resolve request.object.spec.nope: Unknown key "nope" in path');
-    expect(await judge(policyWith(rule, { failurePolicy: 'Ignore' }), pod())).toMatchObject({ allowed: true, verdict: 'error' });
+    expect(closed.failure.message).toContain(
+      'rule r: failed to resolve request.object.spec.nope: Unknown key "nope" in path',
+    );
+    expect(await judge(policyWith(rule, { failurePolicy: 'Ignore' }), pod())).toMatchObject({
+      allowed: true,
+      verdict: 'error',
+    });
   });
 });
 
 describe('actions', () => {
-  const withAction = (more, spec) => policyWith({ validate: { ...yaml(pinned).validate, ...more } }, spec);
+  const withAction = (more, spec) =>
+    policyWith({ validate: { ...yaml(pinned).validate, ...more } }, spec);
 
   test('a rule overrides its policy, and a namespace the rule', async () => {
     const failureActionOverrides = [{ action: 'Enforce', namespaces: ['prod-*'] }];
     const policy = withAction({ failureAction: 'Audit', failureActionOverrides });
     expect(await verdictOn(policy, loose)).toBe('audit');
     expect(await verdictOn(policy, pod(loose.spec, { namespace: 'prod-eu' }))).toBe('deny');
-    expect(await verdictOn(withAction({ failureAction: 'Audit' }, { emitWarning: true }), loose)).toBe('warn');
+    expect(
+      await verdictOn(withAction({ failureAction: 'Audit' }, { emitWarning: true }), loose),
+    ).toBe('warn');
   });
 
-  test('a policy that is not for admission only reports', async () => {
-    expect(await verdictOn(withAction({}, { admission: false }), loose)).toBe('audit');
+  test('a policy that is not for admission only reports', () => {
+    const [{ bound }] = load(withAction({}, { admission: false }));
+    expect(bound.declaration.strictestMode).toBe('audit');
   });
 
   test('an update may keep a violation, but not add one', async () => {
     const update = (oldObject) => ({ operation: 'UPDATE', oldObject });
     expect(await verdictOn(withAction({}), loose, update(loose))).toBe('skip');
     expect(await verdictOn(withAction({}), loose, update(pod()))).toBe('deny');
-    expect(await verdictOn(withAction({ allowExistingViolations: false }), loose, update(loose))).toBe('deny');
+    expect(
+      await verdictOn(withAction({ allowExistingViolations: false }), loose, update(loose)),
+    ).toBe('deny');
   });
 
   test('applyRules: One stops at the first rule that applies', async () => {
@@ -132,11 +158,15 @@ test('an exception covers the rules that it names, where its conditions hold', a
   const policy = policyWith(pinned);
   const conditions = { all: [{ key: '{{ request.name }}', operator: 'Equals', value: 'old-*' }] };
   const everyRule = exception({ exceptions: [{ policyName: 'house', ruleNames: ['*'] }] });
-  expect((await judge([policy, exception()], loose)).reason).toBe('rule is skipped due to policy exception ops/legacy');
+  expect((await judge([policy, exception()], loose)).reason).toBe(
+    'rule is skipped due to policy exception ops/legacy',
+  );
   expect(await verdictOn([policy, exception()], workload('Deployment', loose))).toBe('deny');
   expect(await verdictOn([policy, everyRule], workload('Deployment', loose))).toBe('skip');
   expect(await verdictOn([policy, exception({ conditions })], loose)).toBe('deny');
-  expect(await verdictOn([policy, exception({ conditions })], pod(loose.spec, { name: 'old-1' }))).toBe('skip');
+  expect(
+    await verdictOn([policy, exception({ conditions })], pod(loose.spec, { name: 'old-1' })),
+  ).toBe('skip');
 });
 
 describe('podSecurity', () => {
@@ -148,7 +178,8 @@ describe('podSecurity', () => {
     restrictedField: 'spec.containers[*].securityContext.capabilities.add',
     values: ['NET_ADMIN'],
   };
-  const baseline = (exclude) => policyWith({ validate: { podSecurity: { level: 'baseline', exclude } } });
+  const baseline = (exclude) =>
+    policyWith({ validate: { podSecurity: { level: 'baseline', exclude } } });
 
   test('excludes a value of a field for an image, also in a workload', async () => {
     const policy = baseline([exclusion]);
@@ -176,11 +207,18 @@ validate:
     paramRef: { name: limits, namespace: ops, parameterNotFoundAction: Deny }
     variables: [{ name: most, expression: int(params.data.most) }]
     expressions: [{ expression: object.spec.priority <= variables.most }]`);
-  const limits = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'limits', namespace: 'ops' }, data: { most: '5' } };
+  const limits = {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'limits', namespace: 'ops' },
+    data: { most: '5' },
+  };
   expect(await verdictOn([policy, limits], pod())).toBe('skip');
   expect(await verdictOn(policy, pod({ priority: 5 }), { stored: [limits] })).toBe('allow');
   expect(await verdictOn(policy, pod({ priority: 5 }))).toBe('error');
-  expect((await judge([policy, limits], workload('Job', pod({ priority: 6 })))).messages).toEqual(['autogen-r: too important']);
+  expect((await judge([policy, limits], workload('Job', pod({ priority: 6 })))).messages).toEqual([
+    'autogen-r: too important',
+  ]);
 });
 
 test('the webhook’s match conditions hold a policy back', async () => {

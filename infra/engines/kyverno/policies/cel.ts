@@ -2,10 +2,9 @@
 import { accessOf, problemsOf } from '../../../../shared/admission-policies/check.ts';
 import type { ParamSource } from '../../../../shared/admission-policies/params.ts';
 import type { Permission } from '../../../../shared/cluster/permissions.ts';
-import { expressionsOf, paramsKeyOf } from '../../../../shared/kyverno/extensions/cel.ts';
+import { expressionsOf } from '../../../../shared/kyverno/extensions/cel.ts';
 import type { LoadedPolicy, Rule } from '../../../../shared/kyverno/model/policy.ts';
 import type { Folder, FolderDocument } from '../../engine.ts';
-import { paramsOf } from '../../kubernetes/params.ts';
 import type { Fault } from './expressions.ts';
 
 const PLACES: Record<string, string[]> = {
@@ -21,7 +20,9 @@ export function faultyCel(rule: Rule): Fault[] {
     return rule.celPreconditions?.length ? [{ path: ['celPreconditions'], message }] : [];
   }
   if (!cel.paramKind !== !cel.paramRef) {
-    return [{ path: ['validate', 'cel'], message: 'it needs both paramKind and paramRef, or neither' }];
+    return [
+      { path: ['validate', 'cel'], message: 'it needs both paramKind and paramRef, or neither' },
+    ];
   }
   return problemsOf(expressionsOf(rule)).map(({ path: [list = '', ...rest], ...problem }) => ({
     ...problem,
@@ -37,17 +38,18 @@ export function faultyMatchConditions({ matchConditions }: LoadedPolicy): Fault[
 }
 
 /** Where the rules' params come from, and all that their CEL may read. */
-export function celNeedsOf({ rules, matchConditions }: LoadedPolicy, document: FolderDocument, folder: Folder) {
+export function celNeedsOf(
+  { rules, matchConditions }: LoadedPolicy,
+  document: FolderDocument,
+  folder: Folder,
+) {
   const params: Record<string, ParamSource> = {};
   const access: Permission[] = matchConditions ? accessOf({ matchConditions }) : [];
   for (const rule of rules.filter(({ validate }) => validate?.cel)) {
     access.push(...accessOf(expressionsOf(rule)));
     const { paramKind, paramRef } = rule.validate?.cel ?? {};
     if (!paramKind || !paramRef) continue;
-    const reference = { parameterNotFoundAction: 'Deny', ...paramRef } as Parameters<typeof paramsOf>[2]['paramRef'];
-    const found = paramsOf(folder, document, { paramKind, paramRef: reference });
-    params[paramsKeyOf(rule.validate?.cel)] = found.params;
-    access.push(...found.access);
+    folder.refuse(document, `rule ${rule.name}: paramKind is not supported`);
   }
   return { params, access };
 }

@@ -45,10 +45,16 @@ function registryNeedsOf({ document, policy }: ReadPolicy, folder: Folder): Need
   const lookups = policy.rules.flatMap(entriesOf).flatMap(({ entry }) => entry.imageRegistry ?? []);
   if (lookups.length === 0) return {};
   if (folder.params.registries.length === 0) {
-    folder.warn(document, 'it looks images up, and can judge none until params.registries lists their registries');
+    folder.warn(
+      document,
+      'it looks images up, and can judge none until params.registries lists their registries',
+    );
   }
   if (lookups.some((lookup) => 'imageRegistryCredentials' in lookup)) {
-    folder.warn(document, 'its imageRegistryCredentials are not used; name a secret in params.hosts');
+    folder.warn(
+      document,
+      'its imageRegistryCredentials are not used; name a secret in params.hosts',
+    );
   }
   const aws = registryPermissions(folder.params);
   return { readsRegistries: true, ...(aws.length > 0 && { aws }) };

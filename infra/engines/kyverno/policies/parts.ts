@@ -13,7 +13,11 @@ import type { ReadPolicy } from './read.ts';
 /** Each can run what those before it can, and is larger. */
 const MODULES = {
   mutate: { mutators, 'cel-mutators': celMutators, 'registry-mutators': registryMutators },
-  validate: { validators, 'cel-validators': celValidators, 'registry-validators': registryValidators },
+  validate: {
+    validators,
+    'cel-validators': celValidators,
+    'registry-validators': registryValidators,
+  },
 };
 
 function sizeNeededBy({ policy, declaration }: DeployedRules): number {
@@ -28,7 +32,9 @@ export function admissionParts(all: readonly ReadPolicy[], folder: Folder): Engi
     const deployed = all.flatMap((each) => deployedRules(each, type, folder) ?? []);
     const largest = Math.max(...deployed.map(sizeNeededBy));
     return Object.entries(MODULES[type]).flatMap(([name, exported], size) => {
-      const policies = deployed.filter((each) => size === (type === 'mutate' ? largest : sizeNeededBy(each)));
+      const policies = deployed.filter(
+        (each) => size === (type === 'mutate' ? largest : sizeNeededBy(each)),
+      );
       const module = packagePath(`shared/kyverno/modules/${name}.ts`);
       const data = { policies, ...(size === 2 && { registries, hosts }) };
       return policies.length > 0 ? { module, exported, data } : [];

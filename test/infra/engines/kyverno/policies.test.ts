@@ -4,7 +4,8 @@ import { load, policyWith, yaml } from '../../../shared/kyverno/policies.ts';
 const declared = (...args) => load(...args)[0].bound.declaration;
 const targets = (rule) =>
   declared(policyWith(rule)).on.map(
-    ({ plural, subresource, operations }) => `${[plural, subresource].filter(Boolean).join('/')} ${operations}`,
+    ({ plural, subresource, operations }) =>
+      `${[plural, subresource].filter(Boolean).join('/')} ${operations}`,
   );
 const services = 'match: { resources: { kinds: [Service] } }';
 
@@ -27,7 +28,13 @@ describe('webhook rules', () => {
   test('have the selectors that every rule implies, and then need no access', () => {
     const rule = (name, namespace) => ({
       name,
-      match: { resources: { kinds: ['Service'], namespaces: [namespace], namespaceSelector: { matchLabels: { a: 'b' } } } },
+      match: {
+        resources: {
+          kinds: ['Service'],
+          namespaces: [namespace],
+          namespaceSelector: { matchLabels: { a: 'b' } },
+        },
+      },
       validate: { deny: {} },
     });
     const declaration = declared(policyWith([rule('one', 'x'), rule('two', 'y')]));
@@ -36,40 +43,80 @@ describe('webhook rules', () => {
       { key: 'a', operator: 'In', values: ['b'] },
     ]);
     expect(declaration.access).toBeUndefined();
-    expect(declared(policyWith([rule('one', 'x'), rule('two', 'y*')])).namespaceSelector.matchExpressions).toHaveLength(1);
+    expect(
+      declared(policyWith([rule('one', 'x'), rule('two', 'y*')])).namespaceSelector
+        .matchExpressions,
+    ).toHaveLength(1);
   });
 });
 
 const reading = (entry) => policyWith(`context: [{ name: x, ${entry} }]\nvalidate: { deny: {} }`);
 
 test.each([
-  ['configMap: { name: a, namespace: b }', { resource: { group: '', plural: 'configmaps' }, verbs: ['get'], namespace: 'b', names: ['a'] }],
-  ['apiCall: { urlPath: "/api/v1/namespaces/{{ request.namespace }}" }', { resource: { group: '', plural: 'namespaces' }, verbs: ['get'] }],
-  ['apiCall: { urlPath: "/apis/apps/v1/namespaces/{{ request.namespace }}/deployments" }', { resource: { group: 'apps', plural: 'deployments' }, verbs: ['list'] }],
-  ['apiCall: { urlPath: "/apis/batch/v1/{{ request.name }}" }', { resource: { group: 'batch', plural: 'jobs' }, verbs: ['get', 'list'] }],
+  [
+    'configMap: { name: a, namespace: b }',
+    { resource: { group: '', plural: 'configmaps' }, verbs: ['get'], namespace: 'b', names: ['a'] },
+  ],
+  [
+    'apiCall: { urlPath: "/api/v1/namespaces/{{ request.namespace }}" }',
+    { resource: { group: '', plural: 'namespaces' }, verbs: ['get'] },
+  ],
+  [
+    'apiCall: { urlPath: "/apis/apps/v1/namespaces/{{ request.namespace }}/deployments" }',
+    { resource: { group: 'apps', plural: 'deployments' }, verbs: ['list'] },
+  ],
+  [
+    'apiCall: { urlPath: "/apis/batch/v1/{{ request.name }}" }',
+    { resource: { group: 'batch', plural: 'jobs' }, verbs: ['get', 'list'] },
+  ],
 ])('%s may read what it names', (entry, permission) => {
-  expect(declared(reading(entry), { reads: [{ group: 'batch', resources: ['jobs'] }] }).access).toEqual([permission]);
+  expect(
+    declared(reading(entry), { reads: [{ group: 'batch', resources: ['jobs'] }] }).access,
+  ).toEqual([permission]);
 });
 
 test.each([
-  [reading('apiCall: { service: { url: "https://service.invalid" } }'), 'service is not supported; call the service from a policy in TypeScript'],
-  [reading('apiCall: { urlPath: "/api/v1/{{ request.name }}" }'), 'list what it may be in params.reads'],
+  [
+    reading('apiCall: { service: { url: "https://service.invalid" } }'),
+    'service is not supported; call the service from a policy in TypeScript',
+  ],
+  [
+    reading('apiCall: { urlPath: "/api/v1/{{ request.name }}" }'),
+    'list what it may be in params.reads',
+  ],
   [reading('apiCall: { urlPath: /api/v1/namespaces, method: POST }'), 'admission never writes'],
   [reading('globalReference: { name: cache }'), 'put the GlobalContextEntry cache in the folder'],
   [reading('variable: { jmesPath: "a..b" }'), '"a..b" is not JMESPath'],
-  [reading('variable: { jmesPath: "is_external_url(a)" }'), 'the function is_external_url() is not supported'],
-  [policyWith('mutate: { targets: [{ kind: Pod }], patchStrategicMerge: {} }'), 'changing stored objects needs a controller'],
+  [
+    reading('variable: { jmesPath: "is_external_url(a)" }'),
+    'the function is_external_url() is not supported',
+  ],
+  [
+    policyWith('mutate: { targets: [{ kind: Pod }], patchStrategicMerge: {} }'),
+    'changing stored objects needs a controller',
+  ],
   [policyWith('validate: { deny: {}, unless: true }'), 'unless is not a field that is known here'],
-  [policyWith('validate: { deny: { conditions: [{ key: 1, operator: Is }] } }'), 'is not an operator'],
+  [
+    policyWith('validate: { deny: { conditions: [{ key: 1, operator: Is }] } }'),
+    'is not an operator',
+  ],
   [policyWith('validate: { pattern: { a: "$(./../b)" } }'), '$(./../b) refers to nothing'],
-  [policyWith('validate: { cel: { expressions: [{ expression: "nope" }] } }'), "undeclared reference to 'nope'"],
-  [yaml('{ apiVersion: kyverno.io/v2, kind: CleanupPolicy, metadata: { name: house } }'), 'deleting on a schedule needs a controller'],
+  [
+    policyWith('validate: { cel: { expressions: [{ expression: "nope" }] } }'),
+    "undeclared reference to 'nope'",
+  ],
+  [
+    yaml('{ apiVersion: kyverno.io/v2, kind: CleanupPolicy, metadata: { name: house } }'),
+    'deleting on a schedule needs a controller',
+  ],
 ])('refusal %# names the policy and says: %s', (policy, words) => {
   expect(() => load(policy)).toThrow(words);
   expect(() => load(policy)).toThrow('Policy/house');
 });
 
 test('a policy loads as kubectl prints it, with empty bodies and a status', () => {
-  const stored = policyWith('{ exclude: { resources: {} }, generate: { clone: {} }, mutate: {}, validate: { deny: {} } }');
+  const stored = policyWith(
+    '{ exclude: { resources: {} }, generate: { clone: {} }, mutate: {}, validate: { deny: {} } }',
+  );
   expect(load({ ...stored, status: { ready: true } })).toHaveLength(1);
 });
