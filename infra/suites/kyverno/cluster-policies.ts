@@ -1,5 +1,6 @@
 // ClusterPolicy and Policy.
 import { kindOf } from '../../../shared/kubernetes/resource.ts';
+import { cel } from '../../../shared/kyverno/extensions/cel.ts';
 import { compileGeneration } from '../../../shared/kyverno/generate/rule.ts';
 import type { RuleResult } from '../../../shared/kyverno/model/result.ts';
 import { compilePolicy } from '../../../shared/kyverno/rules/apply-policy.ts';
@@ -33,6 +34,7 @@ export const clusterPolicies: PolicyKind = {
 
 function enginesFor({ images }: Inputs): Engines {
   const engines: Engines = {
+    cel,
     async imageData(reference) {
       const stated = images.find(({ image }) => image === reference);
       if (!stated)
