@@ -1,5 +1,6 @@
 import type { ResourceName } from '../../shared/cluster/permissions.ts';
 import { Namespace, type Permission } from '../../shared/index.ts';
+import { distinct } from '../../shared/json/distinct.ts';
 import { creationTargets, type DeployedPolicy } from '../../shared/policy/deployed.ts';
 import { labelOf, titleOf } from '../../shared/policy/label.ts';
 import { isSecret } from '../../shared/policy/scope.ts';
@@ -47,8 +48,4 @@ export function wildcardWarnings(policies: readonly DeployedPolicy[]): string[] 
       (name) =>
         `will judge by ${name} only the kinds that other policies name; list more in its params.resources, or set that to [] to accept this`,
     );
-}
-
-function distinct<T>(items: readonly T[]): T[] {
-  return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 }

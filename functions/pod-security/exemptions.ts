@@ -11,7 +11,7 @@ import {
 } from '../../shared/index.ts';
 import { type Finding, remembering } from '../../shared/pod-security/control.ts';
 import { CONTROLS } from '../../shared/pod-security/controls.ts';
-import { expiryOf } from '../../shared/policy/exemptions.ts';
+import { expiryOf, matchesAny } from '../../shared/policy/exemptions.ts';
 
 export function someOf<S extends z.core.$ZodType>(item: S, description: string) {
   return z.optional(z.array(item).check(z.minLength(1))).check(z.describe(description));
@@ -24,6 +24,7 @@ export const exemption = z
     images: someOf(imagePrefix, 'Only containers whose image is at or below one of these.'),
     containers: someOf(dnsLabel, 'Only containers of these names. Anyone can choose a name.'),
     namespaces: someOf(dnsLabel, 'Only in these namespaces.'),
+    clusters: someOf(z.string(), 'Only in these entries of `clusters`.'),
     expires: z
       .optional(expiry)
       .check(z.describe('A time, or a date, which lasts to the end of that day in UTC.')),
@@ -37,9 +38,12 @@ export const exemption = z
 
 type Exemption = z.output<typeof exemption>;
 
-export function inForce(exemptions: Exemption[], namespace = ''): Exemption[] {
+export function inForce(exemptions: Exemption[], cluster: string, namespace = ''): Exemption[] {
   return exemptions.filter(
-    (each) => Date.now() < expiryOf(each) && (each.namespaces?.includes(namespace) ?? true),
+    (each) =>
+      Date.now() < expiryOf(each) &&
+      matchesAny(each.clusters, [cluster]) &&
+      (each.namespaces?.includes(namespace) ?? true),
   );
 }
 

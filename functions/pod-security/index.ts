@@ -76,9 +76,9 @@ export default definePodValidator({
   bounded: true,
   ownExemptions: ({ exemptions }) => exemptions,
   ignoresFinalizers: true,
-  validate({ pod, object, oldObject, namespace, params, deny, log }) {
+  validate({ pod, object, oldObject, namespace, place, params, deny, log }) {
     const minor = minorOf(params.version);
-    const excusesFor = excusesIn(object, inForce(params.exemptions, namespace));
+    const excusesFor = excusesIn(object, inForce(params.exemptions, place.cluster, namespace));
     const describe = describer(oldObject?.kind === 'Pod' ? changedImages(pod, oldObject) : []);
     for (const [control, check] of Object.entries(CONTROLS)) {
       const level = levelFor(control, params);

@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { distinct } from '../../shared/json/distinct.ts';
 import { FALLBACK_FUNCTION } from '../../shared/lambda/settings.ts';
 import { SIDE_FILE_PREFIX } from '../../shared/lambda/side-files.ts';
 import type { AwsPermission } from '../../shared/policy/declaration.ts';
@@ -9,6 +10,7 @@ import { WAKE_TIMEOUT_SECONDS, wokenLimitsOf } from '../../shared/wake/limits.ts
 import { WAKER_FUNCTION, wakeNameOf } from '../../shared/wake/names.ts';
 import { compileForLambda } from '../compiler/compile.ts';
 import { type Deployment, modeIn, readsCluster } from '../config/deployment.ts';
+import { formsOf } from '../config/forms.ts';
 import {
   hasOwnLambda,
   lambdasOf,
@@ -17,8 +19,9 @@ import {
   timeoutSecondsOf,
 } from '../config/lambdas.ts';
 import { isFromFolder } from '../config/plan-folder.ts';
+import { standsByFor } from '../config/stacks.ts';
 import { isWoken, wokenJobsOf } from '../config/wakes.ts';
-import { type ArtifactSource, artifactSourceOf } from './entry.ts';
+import { type ArtifactSource, artifactSourceOf, SPEC_PLACEHOLDER } from './entry.ts';
 import { type Layer, layerOf } from './layer.ts';
 
 export interface BuiltRoute {
@@ -64,8 +67,9 @@ const DEFAULT_MEMORY_MB = 512;
 /** Writes an artifact, `<outDir>/<function>/index.mjs`, for each Lambda of the deployment. */
 export function buildDeployment(deployment: Deployment, outDir: string): BuiltFunction[] {
   const write = (lambda: PlannedLambda) => {
-    const { entry, files } = artifactSourceOf(deployment, lambda);
-    return writeArtifact(join(outDir, lambda.name), entry, files);
+    const { entry, spec, files } = artifactSourceOf(deployment, lambda);
+    const code = compileOnce(deployment, lambda, entry).replace(SPEC_PLACEHOLDER, () => spec);
+    return writeArtifact(join(outDir, lambda.name), code, files);
   };
   const added = (name: string, routes: BuiltRoute[]) => ({
     ...NO_POLICIES,
@@ -93,8 +97,21 @@ export function buildDeployment(deployment: Deployment, outDir: string): BuiltFu
   return [...built, ...waker, fallback];
 }
 
+const compiledFor = new WeakMap<object, Map<string, string>>();
+
+/** A function's code is the same in all the stacks that are made from one reading of a config. */
+function compileOnce({ config }: Deployment, { name }: PlannedLambda, entry: string): string {
+  const compiled = compiledFor.get(config.functions) ?? new Map<string, string>();
+  compiledFor.set(config.functions, compiled);
+  const key = `${name} ${entry}`;
+  const code = compiled.get(key) ?? compileForLambda(entry);
+  compiled.set(key, code);
+  return code;
+}
+
 function needsOf(deployment: Deployment, lambda: PlannedLambda) {
-  const { name, description, policies, job, owners } = lambda;
+  const { name, description, policies, job } = lambda;
+  const owners = lambda.owners.flatMap(formsOf);
   const memory = owners.map(
     ({ config, bound }) => config.memoryMb ?? bound.declaration.memoryMb ?? DEFAULT_MEMORY_MB,
   );
@@ -106,12 +123,12 @@ function needsOf(deployment: Deployment, lambda: PlannedLambda) {
     reservedConcurrency: largest(lambda, 'reservedConcurrency'),
     provisionedConcurrency: largest(lambda, 'provisionedConcurrency'),
     layer: owners.map((planned) => layerOf(deployment, planned)).find(Boolean),
-    environment: policies.every(({ bound }) => bound.declaration.bounded)
+    environment: policies.flatMap(formsOf).every(({ bound }) => bound.declaration.bounded)
       ? undefined
       : WATCHDOG_ENVIRONMENT,
     inVpc: owners.some((planned) => planned.config.inVpc ?? readsCluster(planned)),
     readsCluster: owners.some(readsCluster),
-    aws: owners.flatMap(({ bound }) => bound.declaration.aws ?? []),
+    aws: distinct(owners.flatMap(({ bound }) => bound.declaration.aws ?? [])),
   };
 }
 
@@ -120,7 +137,10 @@ function triggerOf(deployment: Deployment, lambda: PlannedLambda) {
   const { job, policies } = lambda;
   if (job) {
     const { everyMinutes, timeoutSeconds } = job.bound;
-    const active = deployment.clusters.filter((cluster) => modeIn(cluster, job) !== 'off');
+    // A cluster's schedule is in its own stack alone, or two stacks would each make a pass.
+    const active = deployment.clusters.filter(
+      (cluster) => modeIn(cluster, job) !== 'off' && !standsByFor(cluster, deployment),
+    );
     const clusters = active.map(({ name }) => name);
     const scheduled = { routes: [], timeoutSeconds, schedule: { everyMinutes, clusters } };
     if (!isWoken(job)) return scheduled;
@@ -145,13 +165,13 @@ function behind(routes: BuiltRoute[]) {
   return { routes, timeoutSeconds: Math.ceil(longestMs / 1000) };
 }
 
-/** Makes `dir` hold the entry's code as `index.mjs`, the side files, and no side file of before. */
+/** Makes `dir` hold the code as `index.mjs`, the side files, and no side file of before. */
 export function writeArtifact(
   dir: string,
-  entry: string,
+  code: string,
   files: ArtifactSource['files'] = new Map(),
 ): string {
-  const contents = [...files, ['index.mjs', compileForLambda(entry)] as const];
+  const contents = [...files, ['index.mjs', code] as const];
   mkdirSync(dir, { recursive: true });
   for (const [name, content] of contents) {
     // Renamed into place, since `dev` may be starting a process from the old one.

@@ -1,4 +1,5 @@
 import { stringifyJson } from '../../shared/json/codec.ts';
+import type { CodeSpec } from '../../shared/lambda/bind-all.ts';
 import { type ClusterSettings, FALLBACK_FUNCTION } from '../../shared/lambda/settings.ts';
 import { sideFileName } from '../../shared/lambda/side-files.ts';
 import type { FunctionSpec } from '../../shared/lambda/start.ts';
@@ -13,15 +14,22 @@ import {
   type PlannedPolicy,
   readsCluster,
 } from '../config/deployment.ts';
+import { formsOf } from '../config/forms.ts';
 import type { PlannedLambda } from '../config/lambdas.ts';
+import { awsNameOf } from '../config/stacks.ts';
 import { isWoken, wakerViewOf, wokenJobsOf } from '../config/wakes.ts';
 
 /** What goes into a function's artifact. */
 export interface ArtifactSource {
-  /** The source of `index.mjs`. */
+  /** The source of `index.mjs`, with a placeholder for the spec. */
   readonly entry: string;
+  /** A string literal. Users' values go in as one string, so that none is ever read as code. */
+  readonly spec: string;
   readonly files: ReadonlyMap<string, Uint8Array>;
 }
+
+/** As the compiler leaves it. The spec is put in afterwards, so that stacks can share the code. */
+export const SPEC_PLACEHOLDER = '"the spec of this Gatehouse function"';
 
 /** What an entry can hand to `start`, and where each is. */
 const PARTS = {
@@ -38,7 +46,7 @@ const PARTS = {
 /** A function's policies, its settings, and only the parts that it uses. */
 export function artifactSourceOf(deployment: Deployment, lambda: PlannedLambda): ArtifactSource {
   const { name, bundle, policies, job } = lambda;
-  const held = [...policies, ...(job ? [job] : [])];
+  const held = [...policies, ...(job ? [job] : [])].flatMap(formsOf);
   // The members of a set come from one recipe, and a folder has a recipe for each of its parts.
   const recipes: PlannedFunction[] = [];
   for (const planned of held) if (!recipes.some(isRecipeOf(planned))) recipes.push(planned);
@@ -46,8 +54,21 @@ export function artifactSourceOf(deployment: Deployment, lambda: PlannedLambda):
     module: recipes.findIndex(isRecipeOf(planned)),
     member: planned.member,
   });
+  const codeOf = <P extends PlannedFunction>(planned: P): CodeSpec<P['settings']> => {
+    const formOf = (form: P) => ({ ...addressOf(form), settings: form.settings });
+    const clusters = [...(planned.variants ?? [])];
+    const variants = formsOf(planned)
+      .slice(1)
+      .map((form) => ({
+        ...formOf(form),
+        clusters: clusters.filter(([, other]) => other === form).map(([cluster]) => cluster),
+      }));
+    return { ...formOf(planned), ...(variants.length > 0 && { variants }) };
+  };
+  const stack = awsNameOf(deployment);
   const spec: FunctionSpec = {
     deployment: deployment.name,
+    stack: stack === deployment.name ? undefined : stack,
     function: name,
     bundle,
     woken:
@@ -57,28 +78,26 @@ export function artifactSourceOf(deployment: Deployment, lambda: PlannedLambda):
     clusters: Object.fromEntries(deployment.clusters.map((one) => [one.name, settingsOf(one)])),
     data: recipes.map(({ data }) => data),
     policies: policies.map((planned) => {
-      const { bound: _, ...deployed } = deployedPolicy(deployment, planned);
-      return { ...deployed, ...addressOf(planned), settings: planned.settings };
+      const { name, filter, modes } = deployedPolicy(deployment, planned);
+      return { name, filter, modes, ...codeOf(planned) };
     }),
     job: job && {
-      ...addressOf(job),
-      settings: job.settings,
+      ...codeOf(job),
       modes: modesOf(deployment.clusters, job),
     },
   };
   const [handler, ...optional] = partsOf(deployment, lambda);
-  // Users' values go in as one string, so that none of them is ever read as code.
   const entry = `
     import { start } from './shared/lambda/start.ts';
     ${[handler, ...optional].map((part) => `import { ${part} } from './shared/${PARTS[part]}.ts';`).join('')}
     ${recipes.map((recipe, at) => `import module${at} from ${JSON.stringify(importPathOf(recipe, recipes))};`).join('')}
-    export const handler = start(${JSON.stringify(stringifyJson(spec))}, {
+    export const handler = start(${SPEC_PLACEHOLDER}, {
       modules: [${recipes.map((_, at) => `module${at}`)}], makeHandler: ${handler}, ${optional}
     });`;
   const files = recipes.flatMap(({ files = [] }, at) =>
     [...files].map(([file, content]) => [sideFileName(at, file), content] as const),
   );
-  return { entry, files: new Map(files) };
+  return { entry, spec: JSON.stringify(stringifyJson(spec)), files: new Map(files) };
 }
 
 function isRecipeOf({ entry, module, data }: PlannedFunction) {
@@ -106,7 +125,7 @@ function partsOf(
     parts.push('withClusterAccess');
     if (clusters.some(({ access }) => access.eks)) parts.push('eksAccount');
   }
-  if (policies.some(ratchetsUnderConditions)) parts.push('meetsConditions');
+  if (policies.flatMap(formsOf).some(ratchetsUnderConditions)) parts.push('meetsConditions');
   return parts;
 }
 

@@ -6,7 +6,8 @@ import { Construct } from 'constructs';
 import { LAYER_VARIABLE } from '../../shared/lambda/settings.ts';
 import type { BuiltFunction } from '../artifacts/build.ts';
 import type { Deployment } from '../config/deployment.ts';
-import { lambdaName, logGroupName } from '../config/resource-names.ts';
+import { LIVE_ALIAS, lambdaName, logGroupName } from '../config/resource-names.ts';
+import { awsNameOf } from '../config/stacks.ts';
 import { acknowledge } from './acknowledge.ts';
 import { codeIn } from './assets.ts';
 import { followDeployTimeValues } from './deploy-time-values.ts';
@@ -51,10 +52,14 @@ export class DeployedFunction extends Construct {
     this.built = built;
     const vpc = built.inVpc ? deployment.config.vpc : undefined;
     this.role = createFunctionRole(this, vpc ? [...grants, VPC_GRANT] : grants);
-    this.logGroup = createLogGroup(this, deployment, logGroupName(deployment.name, built.name));
+    this.logGroup = createLogGroup(
+      this,
+      deployment,
+      logGroupName(awsNameOf(deployment), built.name),
+    );
     this.logGroup.grantWrite(this.role);
     this.handler = new lambda.Function(this, 'Function', {
-      functionName: lambdaName(deployment.name, built.name),
+      functionName: lambdaName(awsNameOf(deployment), built.name),
       description: built.description?.slice(0, MAX_DESCRIPTION_LENGTH),
       runtime: lambda.Runtime.NODEJS_24_X,
       architecture:
@@ -77,7 +82,7 @@ export class DeployedFunction extends Construct {
     // Otherwise a rebuilt layer would publish no version, and the alias would keep the old one.
     if (built.layer) this.handler.invalidateVersionBasedOn(FileSystem.fingerprint(built.layer.dir));
     describeByVersion(this.handler);
-    this.live = this.handler.addAlias('live', {
+    this.live = this.handler.addAlias(LIVE_ALIAS, {
       provisionedConcurrentExecutions: built.provisionedConcurrency,
     });
     followDeployTimeValues(this.handler, this.live);

@@ -11,6 +11,7 @@ import { Construct, type IDependable } from 'constructs';
 import type { BuiltRoute } from '../artifacts/build.ts';
 import type { Deployment } from '../config/deployment.ts';
 import { accessLogGroupName } from '../config/resource-names.ts';
+import { awsNameOf } from '../config/stacks.ts';
 import { acknowledge } from './acknowledge.ts';
 import { createLogGroup } from './deployed-function.ts';
 
@@ -34,7 +35,8 @@ export class Endpoint extends Construct {
 
   constructor(scope: Construct, id: string, deployment: Deployment) {
     super(scope, id);
-    const { name, config, clusters } = deployment;
+    const { config, clusters } = deployment;
+    const name = awsNameOf(deployment);
     this.api = new gateway.HttpApi(this, 'Api', {
       apiName: name,
       createDefaultStage: false,

@@ -115,6 +115,26 @@ export interface FunctionProps {
 /** One entry of `clusters`. */
 export interface ClusterProps {
   /**
+   * The entry of `stacks` that serves it.
+   * @default - the stack that is named as the deployment is
+   */
+  stack?: string;
+  /**
+   * Another stack, to which `gatehouse switch` can point it.
+   * @default - none
+   */
+  standby?: string;
+  /**
+   * The kubeconfig context with which commands reach it.
+   * @default - the current one
+   */
+  context?: string;
+  /**
+   * By entry of `functions`: laid over the entry's params, key by key.
+   * @default - none
+   */
+  params?: Record<string, Record<string, unknown>>;
+  /**
    * A mode by function, in place of the function's own.
    * @default {}
    */

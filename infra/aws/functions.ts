@@ -14,6 +14,7 @@ import type { JobEvent } from '../../shared/lambda/job-handler.ts';
 import { accountSecretName, callerSecretName } from '../../shared/secrets/layout.ts';
 import type { BuiltFunction } from '../artifacts/build.ts';
 import type { Deployment } from '../config/deployment.ts';
+import { awsNameOf } from '../config/stacks.ts';
 import { codeIn } from './assets.ts';
 import { DeployedFunction } from './deployed-function.ts';
 import type { Endpoint } from './endpoint.ts';
@@ -40,7 +41,7 @@ export class Functions extends Construct {
     super(scope, id);
     const { deployment, endpoint, network = [] } = props;
     this.all = props.built.map((built) => createFunction(this, deployment, built));
-    this.queues = createQueues(deployment.name, this.all);
+    this.queues = createQueues(awsNameOf(deployment), this.all);
     for (const created of this.all) {
       const { inVpc, routes } = created.built;
       const needs = [...createAccessEntries(created, deployment), ...(inVpc ? network : [])];
@@ -76,7 +77,7 @@ function createFunction(scope: Construct, deployment: Deployment, built: BuiltFu
   const created = new DeployedFunction(scope, built.name, {
     deployment,
     built,
-    grants: [...grantsOf(deployment.name, built), describeClustersGrant(eksNames)],
+    grants: [...grantsOf(awsNameOf(deployment), built), describeClustersGrant(eksNames)],
     layer: layerVersion(scope, built),
   });
   for (const { name, eks } of clusters) {

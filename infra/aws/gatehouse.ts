@@ -10,6 +10,7 @@ import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import { Construct } from 'constructs';
 import { buildDeployment } from '../artifacts/build.ts';
 import { describeMistake, type Mistake } from '../config/mistakes.ts';
+import { awsNameOf } from '../config/stacks.ts';
 import { InputError } from '../problems.ts';
 import { makeAssetsReadable } from './assets.ts';
 import { createCallerTokens } from './caller-tokens.ts';
@@ -60,7 +61,7 @@ export class Gatehouse extends Construct implements IConnectable {
     const plan = readProps(this, props);
     const { baked, deployment } = plan;
     const network = plan.network?.ready ?? [];
-    const outDir = join(Stage.of(this)?.outdir ?? 'cdk.out', 'gatehouse', deployment.name);
+    const outDir = join(Stage.of(this)?.outdir ?? 'cdk.out', 'gatehouse', awsNameOf(deployment));
 
     const endpoint = new Endpoint(this, 'Endpoint', deployment);
     const tokens = createCallerTokens(new Construct(this, 'Tokens'), deployment);
@@ -142,12 +143,12 @@ export class Gatehouse extends Construct implements IConnectable {
    * reading and changing every cluster's token. It gives no access to a cluster.
    */
   grantOperate(grantee: IGrantable): Grant {
-    return grantCommands(grantee, this.#plan.deployment.name, this.#release);
+    return grantCommands(grantee, awsNameOf(this.#plan.deployment), this.#release);
   }
 
   /** One of the deployment's metrics. By default a count is summed over five minutes. */
   metric(name: GatehouseMetricName, options?: GatehouseMetricOptions): Metric {
-    return deploymentMetric(this.#plan.deployment.name, name, options).attachTo(this);
+    return deploymentMetric(awsNameOf(this.#plan.deployment), name, options).attachTo(this);
   }
 
   /** Reviews that were allowed. */

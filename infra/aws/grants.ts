@@ -3,6 +3,7 @@ import * as iam from 'aws-cdk-lib/aws-iam';
 import type { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import { DependencyGroup } from 'constructs';
 import { accountSecretName, callerSecretName } from '../../shared/secrets/layout.ts';
+import { historyKey } from '../config/resource-names.ts';
 
 /** Several roles as one grantee. CDK's own composite takes no statement into its members' policies. */
 export class RoleGroup extends iam.CompositePrincipal {
@@ -44,6 +45,7 @@ export function grantCommands(
   return [
     allow(['cloudformation:DescribeStacks'], stack.stackId),
     allow(['s3:GetObject'], release.bucket.arnForObjects(release.s3ObjectKey)),
+    allow(['s3:GetObject'], release.bucket.arnForObjects(historyKey(deployment, 'history'))),
     allow(readAndWrite, secrets(callerSecretName(everywhere))),
     allow(
       [...readAndWrite, 'secretsmanager:CreateSecret', 'secretsmanager:DeleteSecret'],

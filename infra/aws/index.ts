@@ -12,6 +12,7 @@ export { Gatehouse } from './gatehouse.ts';
 export type { GatehouseMetricName, GatehouseMetricOptions } from './metrics.ts';
 export type {
   DomainProps,
+  FleetStackProps,
   GatehouseConfigProps,
   GatehouseFileProps,
   GatehouseProps,
@@ -19,4 +20,4 @@ export type {
   VpcIdProps,
   WorkloadKindProps,
 } from './props.ts';
-export { createStack } from './stack.ts';
+export { createStack, createStacks } from './stack.ts';

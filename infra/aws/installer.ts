@@ -6,7 +6,9 @@ import type { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import type { Construct, IDependable } from 'constructs';
 import { accountSecretName, callerSecretName } from '../../shared/secrets/layout.ts';
 import { type BuiltFunction, NO_POLICIES, writeArtifact } from '../artifacts/build.ts';
+import { compileForLambda } from '../compiler/compile.ts';
 import type { Deployment } from '../config/deployment.ts';
+import { awsNameOf } from '../config/stacks.ts';
 import type { InstallerProperties } from '../operate/installer-event.ts';
 import { DeployedFunction } from './deployed-function.ts';
 import { describeClustersGrant, readSecretsGrant } from './function-role.ts';
@@ -34,19 +36,18 @@ export function createInstaller(
       installOnDeploy && eks ? { cluster: name, eks, key: eksKey ?? eks } : [],
   );
   if (clusters.length === 0) return;
+  const stack = awsNameOf(deployment);
   const dir = writeArtifact(
     join(outDir, NAME),
-    "export { handler } from './infra/operate/installer-handler.ts';",
+    compileForLambda("export { handler } from './infra/operate/installer-handler.ts';"),
   );
   const installer = new DeployedFunction(scope, NAME, {
     deployment,
     built: { ...NO_POLICIES, name: NAME, dir, memoryMb: 512, timeoutSeconds: 600, inVpc: true },
     grants: [
-      readSecretsGrant(callerSecretName({ deployment: deployment.name, cluster: '*' })),
+      readSecretsGrant(callerSecretName({ deployment: stack, cluster: '*' })),
       {
-        ...readSecretsGrant(
-          accountSecretName({ deployment: deployment.name, function: '*', cluster: '*' }),
-        ),
+        ...readSecretsGrant(accountSecretName({ deployment: stack, function: '*', cluster: '*' })),
         actions: ['secretsmanager:DeleteSecret'],
         reason: 'To delete the tokens that it revokes when a cluster moves to `access.eks`.',
       },
@@ -92,6 +93,7 @@ export function createInstaller(
       cluster,
       eks,
       deployment: deployment.name,
+      ...(stack !== deployment.name && { stack }),
       host,
       release: release.s3ObjectUrl,
     };

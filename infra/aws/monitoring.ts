@@ -10,6 +10,7 @@ import { WAKER_FUNCTION } from '../../shared/wake/names.ts';
 import type { Deployment } from '../config/deployment.ts';
 import { lambdasOf } from '../config/lambdas.ts';
 import { lambdaName, logGroupName } from '../config/resource-names.ts';
+import { awsNameOf } from '../config/stacks.ts';
 import type { Endpoint } from './endpoint.ts';
 import { deploymentMetric } from './metrics.ts';
 import type { JobQueue } from './queues.ts';
@@ -69,7 +70,7 @@ export class Monitoring extends Construct {
 
   constructor(scope: Construct, id: string, { deployment, endpoint, queues }: MonitoringProps) {
     super(scope, id);
-    this.#name = deployment.name;
+    this.#name = awsNameOf(deployment);
     this.alarms = [...this.#createAlarms(deployment, endpoint), ...this.#createWakeAlarms(queues)];
     const { alarmTopicArn } = deployment.config;
     if (alarmTopicArn) {
@@ -116,9 +117,11 @@ export class Monitoring extends Construct {
   #createAlarms(deployment: Deployment, { api, accessLogs }: Endpoint): cloudwatch.Alarm[] {
     const sum = (expression: string, usingMetrics: Record<string, cloudwatch.IMetric>) =>
       new cloudwatch.MathExpression({ expression, usingMetrics, period: PERIOD });
-    // The gateway has no metric of its own that tells a 429 from a stranger's 404.
+    // The gateway has no metric of its own that tells a 429 or a 413 from a stranger's 404.
     const throttled = accessLogs.addMetricFilter('Throttled', {
-      filterPattern: FilterPattern.stringValue('$.status', '=', '429'),
+      filterPattern: FilterPattern.any(
+        ...['429', '413'].map((status) => FilterPattern.stringValue('$.status', '=', status)),
+      ),
       metricNamespace: METRIC_NAMESPACE,
       metricName: `Throttled/${this.#name}`,
     });
@@ -140,7 +143,7 @@ export class Monitoring extends Construct {
       [
         'Throttled',
         throttled.metric({ period: PERIOD, statistic: 'Sum' }),
-        'The gateway refuses calls. Raise `throttle` or the account quota.',
+        'The gateway refuses calls. For a 429 in the access log, raise `throttle` or the account quota. A 413 is an object too large to be judged.',
       ],
       [
         'RefusedCallers',
@@ -148,7 +151,7 @@ export class Monitoring extends Construct {
           refused: this.#count('RefusedCallers'),
           strangers: this.#count('RefusedCallers', UNKNOWN_CLUSTER),
         }),
-        'Calls for a known cluster carry a wrong credential. Run `gatehouse doctor`.',
+        'An API server is refused. Run `gatehouse doctor`. If its cluster is `_removed` in the log, it has left this stack and still calls it: install or uninstall it.',
       ],
       [
         'SecretStore',

@@ -13,6 +13,11 @@ export type GatehouseProps = GatehouseConfigProps | GatehouseFileProps;
 export interface GatehouseFileProps {
   /** The result of `loadDeployment`. */
   deployment: Deployment;
+  /**
+   * Which entry of `stacks` this construct is, or `name` for the clusters that name none.
+   * @default - the only one
+   */
+  stack?: string;
 }
 
 /** The keys of `gatehouse.yaml`, and those that take other constructs. */
@@ -34,6 +39,16 @@ export interface GatehouseConfigProps {
    * @default - one cluster, named `default`
    */
   clusters?: Record<string, ClusterProps | null | undefined>;
+  /**
+   * The stacks of a fleet, by name. Make the construct once in each, with its own `stack`.
+   * @default - one stack holds every cluster
+   */
+  stacks?: Record<string, FleetStackProps | null | undefined> | null;
+  /**
+   * Which entry of `stacks` this construct is, or `name` for the clusters that name none.
+   * @default - the only one
+   */
+  stack?: string;
   /**
    * What `use` and other paths are relative to.
    * @default - the working directory
@@ -115,6 +130,55 @@ export interface GatehouseConfigProps {
    * @default true
    */
   terminationProtection?: boolean;
+}
+
+/** One entry of `stacks`. No value may be a token. */
+export interface FleetStackProps {
+  /**
+   * The AWS account. Only `createStack` sets it on the `Stack`.
+   * @default - that of the credentials
+   */
+  account?: string;
+  /**
+   * The region. Only `createStack` sets it on the `Stack`.
+   * @default - that of the shell
+   */
+  region?: string;
+  /**
+   * The AWS profile with which commands reach the stack.
+   * @default - that of the shell
+   */
+  profile?: string;
+  /**
+   * An IAM role that commands assume to reach the stack.
+   * @default - none
+   */
+  role?: string;
+  /**
+   * This stack's limit for each route.
+   * @default - the top-level one
+   */
+  throttle?: ThrottleProps;
+  /**
+   * This stack's VPC.
+   * @default - the top-level one, in the same account and region
+   */
+  vpc?: VpcIdProps;
+  /**
+   * This stack's custom domain.
+   * @default - none
+   */
+  domain?: NonNullable<ConfigInput['domain']>;
+  /**
+   * The roots of this stack's endpoint.
+   * @default - the top-level ones
+   */
+  caBundleFile?: string;
+  /**
+   * The topic that this stack's alarms notify.
+   * @default - the top-level one, in the same account and region
+   */
+  alarmTopicArn?: string;
 }
 
 /** A custom kind that makes Pods from a template. */

@@ -6,6 +6,7 @@ import type { Deployment } from '../config/deployment.ts';
 import { describeMistake, type Mistake, recordIn } from '../config/mistakes.ts';
 import { planDeployment } from '../config/plan.ts';
 import type { Config } from '../config/schema.ts';
+import { inStack, stackKeysOf } from '../config/stacks.ts';
 import { InputError } from '../problems.ts';
 import { eksKeyOf } from './eks-keys.ts';
 import type { ClusterAccessProps, ClusterProps, FunctionProps } from './entry-props.ts';
@@ -32,7 +33,8 @@ export interface Plan {
 /** Throws an `InputError` that lists every mistake. */
 export function readProps(scope: Construct, props: GatehouseProps): Plan {
   if ('deployment' in props) {
-    const { deployment, ...others } = props;
+    const { deployment: whole, stack, ...others } = props;
+    const deployment = partFor(stack, whole);
     for (const key of Object.keys(others)) {
       Annotations.of(scope).addWarningV2(
         'gatehouse:ignored-prop',
@@ -58,7 +60,22 @@ export function readProps(scope: Construct, props: GatehouseProps): Plan {
   const deployment = withTokens(baked, config, (name) =>
     eksKeyOf(scope, props.clusters?.[name]?.access),
   );
-  return { baked, deployment, entries, eksClusters, network, alarmTopic: props.alarmTopic };
+  return {
+    baked: partFor(props.stack, baked, props.stack),
+    deployment: partFor(props.stack, deployment, props.stack),
+    entries,
+    eksClusters,
+    network,
+    alarmTopic: props.alarmTopic,
+  };
+}
+
+function partFor(stack: string | undefined, deployment: Deployment, home?: string): Deployment {
+  const keys = stackKeysOf(deployment.config, deployment.clusters);
+  const key = stack ?? (keys.length === 1 ? keys[0] : undefined);
+  if (key !== undefined && keys.includes(key)) return inStack(key, deployment, home);
+  const message = `stack: must say which of the config's stacks this is: ${keys.join(', ')}`;
+  throw new InputError([{ message }]);
 }
 
 /** Puts an entry's sizes that are tokens on the Lambda that is the entry's own. */
@@ -69,18 +86,19 @@ export function withTokenSizes(built: BuiltFunction, { entries }: Plan): BuiltFu
   return { ...built, ...Object.fromEntries(sizes.map((key) => [key, entry?.[key]])) };
 }
 
-function eksClustersIn({ clusters }: GatehouseConfigProps): Map<string, EksCluster> {
+function eksClustersIn(props: GatehouseConfigProps): Map<string, EksCluster> {
   return new Map(
-    Object.entries(clusters ?? {}).flatMap(([name, cluster]) => {
+    Object.entries(props.clusters ?? {}).flatMap(([name, cluster]) => {
       const eks = cluster?.access?.eks;
-      return Construct.isConstruct(eks) ? [[name, eks] as const] : [];
+      const isHere = !props.stack || props.stack === (cluster?.stack ?? props.name);
+      return isHere && Construct.isConstruct(eks) ? [[name, eks] as const] : [];
     }),
   );
 }
 
 /** The props in the shape of `gatehouse.yaml`: each construct gives way to its name, ARN or IDs. */
 function configOf(props: GatehouseConfigProps, network?: Network): Record<string, unknown> {
-  const { baseDir, alarmTopic, vpcSubnets, securityGroups, ...config } = props;
+  const { baseDir, stack, alarmTopic, vpcSubnets, securityGroups, ...config } = props;
   return {
     ...config,
     functions: mapEntries(props.functions, ({ environment, ...entry }: FunctionProps) => entry),

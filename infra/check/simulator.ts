@@ -5,6 +5,7 @@ import { labelOf } from '../../shared/policy/label.ts';
 import type { Simulator } from '../../shared/simulator/simulator.ts';
 import { type Cluster, type Deployment, deployedPolicy, policiesOf } from '../config/deployment.ts';
 import { exemptionsOf, expiryWarnings } from '../config/expiry.ts';
+import { seenFrom } from '../config/forms.ts';
 
 interface Allowed {
   readonly aws?: boolean;
@@ -20,7 +21,7 @@ export function simulatorOf(
   cluster: Cluster,
   allowed: Allowed = {},
 ): Simulator {
-  const policies = policiesOf(deployment)
+  const policies = policiesOf(seenFrom(cluster.name, deployment))
     .map((planned) => {
       const withheld = whyWithheld(planned.bound.declaration, allowed);
       return { ...inCluster(deployedPolicy(deployment, planned), cluster.name), withheld };

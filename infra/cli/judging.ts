@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, Option } from 'commander';
 import type { Simulator } from '../../shared/simulator/simulator.ts';
 import { expiryWarningsIn, simulatorOf } from '../check/simulator.ts';
-import { chooseCluster } from '../config/deployment.ts';
+import { type Cluster, chooseCluster } from '../config/deployment.ts';
+import { findCluster } from '../config/fleet.ts';
 import type { KubeconfigOptions } from '../operate/kubeconfig.ts';
 import { describeProblem } from '../problems.ts';
 import { visible } from '../report/escape.ts';
@@ -47,10 +48,15 @@ export function withJudging(base: Command): Command {
     .addHelpText('after', EXIT_CODES_HELP);
 }
 
-/** The config's policies and then, with `--against`, the other's. */
-export function simulatorsFrom(options: JudgingOptions): Simulator[] {
+/** The cluster that is judged for, with the config's policies and then, with `--against`, the other's. */
+export function simulatorsFrom(options: JudgingOptions): {
+  cluster: Cluster;
+  simulators: Simulator[];
+} {
   const deployment = deploymentFrom(options);
-  const cluster = chooseCluster(deployment.clusters, options.cluster, { orFirst: true });
+  const cluster =
+    findCluster(deployment.clusters, options) ??
+    chooseCluster(deployment.clusters, options.cluster, { orFirst: true });
   const simulators = [simulatorOf(deployment, cluster, options)];
   if (options.against) {
     const other = deploymentFrom({ config: options.against });
@@ -61,7 +67,7 @@ export function simulatorsFrom(options: JudgingOptions): Simulator[] {
   }
   for (const warning of warningsOf(simulators)) tell(`warning: ${warning}`);
   const watchdog = policyWatchdog();
-  return simulators.map((simulator) => ({ ...simulator, watchdog }));
+  return { cluster, simulators: simulators.map((simulator) => ({ ...simulator, watchdog })) };
 }
 
 function warningsOf(simulators: readonly Simulator[]): string[] {

@@ -1,5 +1,5 @@
-import { isRecord } from '../../shared/json/values.ts';
 import { describeViolation, type Violation } from '../../shared/policy/decision.ts';
+import { parseLine } from '../operate/log-line.ts';
 import { print } from './terminal.ts';
 
 /** A review's log line for people to read. Any other line stays as it is. */
@@ -20,13 +20,4 @@ export function readableLine(line: string): string {
 /** Readable on a terminal, and the function's own JSON anywhere else. */
 export function printLog(functionName: string, line: string): void {
   print(process.stdout.isTTY ? `${functionName}: ${readableLine(line)}` : line);
-}
-
-export function parseLine(line: string): Record<string, unknown> | undefined {
-  try {
-    const entry: unknown = JSON.parse(line);
-    return isRecord(entry) ? entry : undefined;
-  } catch {
-    return undefined;
-  }
 }

@@ -1,6 +1,7 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import type { Deployment } from '../config/deployment.ts';
 import { DEFAULT_CONFIG_FILE, loadDeployment } from '../config/load.ts';
+import type { KubeconfigOptions } from '../operate/kubeconfig.ts';
 import { guardAgainstStalls } from './stall-guard.ts';
 import { tell } from './terminal.ts';
 
@@ -41,9 +42,33 @@ export function wholeNumberUpTo(largest: number): (text: string) => number {
   };
 }
 
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+function parseDuration(text: string): number {
+  const [, amount, unit = ''] = /^(\d{1,6})([smhd])$/.exec(text) ?? [];
+  if (!UNIT_MS[unit])
+    throw new InvalidArgumentError('It must be a duration such as 30s, 10m, 2h or 7d.');
+  return Number(amount) * UNIT_MS[unit];
+}
+
+/** Its value is in milliseconds. */
+export function durationOption(flags: string, description: string, usual: string): Option {
+  return new Option(flags, description)
+    .argParser(parseDuration)
+    .default(parseDuration(usual), usual);
+}
+
 export function deploymentFrom({ config }: ConfigOption): Deployment {
   guardAgainstStalls();
   const deployment = loadDeployment(config);
   for (const warning of deployment.warnings) tell(`warning: ${warning}`);
   return deployment;
+}
+
+/** With the context that the config gives the cluster, unless the options name one. */
+export function inContextOf<O extends KubeconfigOptions>(
+  cluster: { context?: string },
+  options: O,
+): O {
+  return { ...options, context: options.context ?? cluster.context };
 }

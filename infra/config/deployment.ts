@@ -21,6 +21,8 @@ interface Planned<Type, Bound, Settings> extends Recipe {
   /** What `bound` was made from, and what the artifact makes it from again. */
   readonly settings: Settings;
   readonly bound: Bound;
+  /** Its other forms, by the clusters whose params give it one. */
+  readonly variants?: ReadonlyMap<string, PlannedFunction>;
 }
 
 export type PlannedPolicy = Planned<'webhook', BoundPolicy, PolicySettings>;
@@ -40,6 +42,8 @@ export interface Cluster extends ClusterConfig {
 /** A checked config with its policies loaded. The stack, `dev` and `check` all start from it. */
 export interface Deployment {
   readonly name: string;
+  /** Set where this is the part that one stack holds: its key in `stacks`, or else `name`. */
+  readonly stack?: string;
   /** What the config's paths are relative to. */
   readonly baseDir: string;
   readonly config: Config;
@@ -58,8 +62,10 @@ export function shownNameOf(planned: PlannedFunction): string {
   return planned.type === 'job' ? planned.name : titleOf(labelOf(planned));
 }
 
-export function readsCluster({ bound }: PlannedFunction): boolean {
-  return Boolean(bound.declaration.access?.length);
+export function readsCluster({ bound, variants }: PlannedFunction): boolean {
+  return (
+    Boolean(bound.declaration.access?.length) || [...(variants?.values() ?? [])].some(readsCluster)
+  );
 }
 
 export function deployedPolicy({ clusters }: Deployment, planned: PlannedPolicy): DeployedPolicy {
@@ -83,7 +89,8 @@ export function modeIn(cluster: Cluster, planned: PlannedFunction): Mode {
     planned.config.mode;
   if (planned.type === 'webhook') return softerOf(mode, planned.bound.declaration.strictestMode);
   // A trial changes nothing, so a job that writes runs only under `enforce`.
-  const writes = !(planned.bound.declaration.access ?? []).every(isReadOnly);
+  const { bound } = planned.variants?.get(cluster.name) ?? planned;
+  const writes = !(bound.declaration.access ?? []).every(isReadOnly);
   return writes && mode !== 'enforce' ? 'off' : mode;
 }
 

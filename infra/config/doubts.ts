@@ -6,6 +6,7 @@ import { type Exemption, matchesAny } from '../../shared/policy/exemptions.ts';
 import { namesOf } from '../engines/names.ts';
 import type { Path } from '../yaml/read.ts';
 import { type Deployment, type PlannedFunction, policiesOf, readsCluster } from './deployment.ts';
+import { doubtsOfFleet } from './fleet-mistakes.ts';
 import type { Mistake } from './mistakes.ts';
 import { isFromFolder } from './plan-folder.ts';
 import { wokenJobsOf } from './wakes.ts';
@@ -28,6 +29,7 @@ export function doubtsOf(deployment: Deployment): Mistake[] {
       ...doubtsOfEntry(deployment, entry),
     ]),
     ...wokenJobsOf(deployment).flatMap(doubtsOfWokenJob),
+    ...doubtsOfFleet(deployment),
     ...flagged([], {
       vpc:
         config.vpc && !usesVpc && 'has no effect, since no function reads a cluster or sets inVpc',
@@ -61,7 +63,10 @@ function doubtsOfEntry({ config, functions }: Deployment, entry: string): Mistak
   );
   return flagged(['functions', entry], {
     wake: wake && !hasWakes && 'has no effect, since no job of this entry has `wakeOn`',
-    inVpc: inVpc && !config.vpc && 'has no effect without a vpc; add one, or remove this',
+    inVpc:
+      inVpc &&
+      ![config, ...Object.values(config.stacks)].some(({ vpc }) => vpc) &&
+      'has no effect without a vpc; add one, or remove this',
     ratchet: ratchet !== undefined && !validates && 'has no effect on a mutator; remove it',
     objectSelector:
       objectSelector &&

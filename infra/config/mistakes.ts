@@ -59,3 +59,14 @@ export function describeMistake({ path, message }: Mistake): string {
 export function recordIn(value: unknown): Record<string, unknown> {
   return isRecord(value) ? value : {};
 }
+
+/** Defaults stand in for wrong values, which have been reported already. */
+export function validParts<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  raw: Record<string, unknown>,
+) {
+  const valid = Object.entries(shape).filter(
+    ([key, schema]) => z.safeParse(schema, raw[key]).success,
+  );
+  return z.object(shape).parse(Object.fromEntries(valid.map(([key]) => [key, raw[key]])));
+}

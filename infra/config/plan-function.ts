@@ -6,14 +6,7 @@ import { bindJob } from '../../shared/policy/run-job.ts';
 import { isSecret } from '../../shared/policy/scope.ts';
 import { MAX_TIMEOUT_SECONDS } from '../../shared/policy/time-limits.ts';
 import type { LoadedDefinition } from '../loaders/load.ts';
-import {
-  type Deployment,
-  deployedPolicy,
-  modeIn,
-  type PlannedFunction,
-  policiesOf,
-  shownNameOf,
-} from './deployment.ts';
+import { type PlannedFunction, shownNameOf } from './deployment.ts';
 import { type FunctionConfig, functionName } from './function-schema.ts';
 import type { Mistake } from './mistakes.ts';
 import { exemptionsFor, isFromFolder, mistakesOfFolder } from './plan-folder.ts';
@@ -81,31 +74,6 @@ export function planEntry(
     };
     return { ...common, type: 'webhook', settings, bound: bindPolicy(code, settings) };
   });
-}
-
-/** A job with the policies that it judges by, from which its declaration may follow. */
-export function withHeldPolicies(
-  deployment: Deployment,
-  planned: PlannedFunction,
-): PlannedFunction {
-  if (planned.type !== 'job') return planned;
-  const { job } = planned.bound;
-  const wanted = policiesOf(deployment).filter(
-    (policy) =>
-      job.judgesBy?.(deployedPolicy(deployment, policy)) &&
-      deployment.clusters.some((cluster) => modeIn(cluster, policy) !== 'off'),
-  );
-  // Lending a job every policy's IAM role would undo the point of giving each its own.
-  const policies = wanted
-    .filter(({ bound: { declaration } }) => !declaration.aws?.length && !declaration.layer)
-    .filter(
-      ({ bound }) =>
-        !bound.declaration.readsRegistries || planned.bound.declaration.readsRegistries,
-    );
-  const leftOut = wanted.filter((policy) => !policies.includes(policy)).map(shownNameOf);
-  const settings = { ...planned.settings, leftOut };
-  const held = policies.map((policy) => deployedPolicy(deployment, policy));
-  return { ...planned, policies, settings, bound: bindJob(job, settings, held) };
 }
 
 /** What only shows once the config and the policy's declaration are put together. */

@@ -1,5 +1,10 @@
 // Commands find a deployment's resources by these names, and users' stacks hold them: they are fixed.
 
+/** Of the CloudFormation stack. Its resources' names begin with it, where `deployment` stands below. */
+export function stackNameOf(deployment: string, stack: string): string {
+  return stack === deployment ? deployment : `${deployment}-${stack}`;
+}
+
 export function lambdaName(deployment: string, functionName: string): string {
   return `${deployment}-${functionName}`;
 }
@@ -21,3 +26,11 @@ export function outputKey(deployment: string, output: 'Endpoint' | 'Release'): s
   const name = deployment.replace(/(?:^|-+)(.)/g, (_, first: string) => first.toUpperCase());
   return `Gatehouse${name}${output}`;
 }
+
+/** In CDK's assets bucket: what `rollout` keeps of a stack. */
+export function historyKey(deployment: string, name: string): string {
+  return `gatehouse/${deployment}/${name}.json`;
+}
+
+/** What routes and schedules call. */
+export const LIVE_ALIAS = 'live';

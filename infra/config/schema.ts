@@ -54,6 +54,13 @@ const workloadKind = z
   );
 
 const clusterSchema = z.strictObject({
+  stack: text.optional().describe("An entry of `stacks`. Defaults to the deployment's own stack."),
+  standby: text.optional().describe('Another stack, to which the cluster can be switched.'),
+  context: text.optional().describe('The kubeconfig context with which commands reach it.'),
+  params: z
+    .record(z.string(), z.record(z.string(), z.unknown()))
+    .optional()
+    .describe("By entry of `functions`: laid over the entry's params, key by key."),
   modes: z.record(z.string(), mode).default({}).describe('Overrides the mode, by function.'),
   auth: z
     .enum(['path', 'bearer', 'mtls'])
@@ -80,34 +87,8 @@ const clusterSchema = z.strictObject({
     .describe('Install on cdk deploy, and uninstall on cdk destroy.'),
 });
 
-export const configSchema = z.strictObject({
-  name: name(22).describe('Of the stack and the webhook configurations.'),
-  help: help.optional().describe('Ends each denial: where to ask, or to get an exemption.'),
-  functions: orEmpty(z.record(functionName, orEmpty(functionSchema))),
-  clusters: z
-    .record(name(40), orEmpty(clusterSchema))
-    .refine((clusters) => Object.keys(clusters).length > 0, 'needs at least one cluster')
-    .prefault({ default: {} }),
-  exemptNamespaces: z
-    .array(dnsLabel)
-    .default([])
-    .describe('Never judged, like the system namespaces.'),
-  exemptSystemNamespaces: z.boolean().default(true).describe('kube-system and kube-node-lease.'),
-  exemptions: z.array(exemption).default([]).describe('From every function.'),
-  workloadKinds: z
-    .array(workloadKind)
-    .refine(
-      (kinds) =>
-        new Set(kinds.map((one) => `${kindOf(one).group}/${one.kind}`)).size === kinds.length,
-      'names a kind twice; keep one version of it, to which the API server converts the others',
-    )
-    .default([])
-    .describe('Custom kinds that pod policies judge, as they do a Deployment.'),
-  logRetentionDays: z.literal(RETENTION_DAYS).default(30),
-  vendedAccessLog: z
-    .boolean()
-    .default(false)
-    .describe('Put the access log under /aws/vendedlogs/. Changing it replaces the log group.'),
+/** What a stack may have of its own. */
+const stackSettings = {
   throttle: z
     .strictObject({ ratePerSecond: z.number().positive(), burst: z.int().min(1) })
     .optional(),
@@ -131,9 +112,60 @@ export const configSchema = z.strictObject({
     .optional(),
   caBundleFile: text.optional().describe("PEM that replaces Amazon's roots in the caBundle."),
   alarmTopicArn: arn.optional().describe('An SNS topic that alarms notify.'),
+};
+
+const stackSchema = z.strictObject({
+  account: z
+    .string()
+    .regex(/^\d{12}$/, 'must be an AWS account ID of 12 digits')
+    .optional()
+    .describe('Defaults to the account of the credentials.'),
+  region: z
+    .string()
+    .regex(/^[a-z]+(-[a-z]+)+-\d+$/, 'must be a region, such as eu-west-1')
+    .optional()
+    .describe("Defaults to the shell's."),
+  profile: text.optional().describe('The AWS profile with which commands reach the stack.'),
+  role: arn.optional().describe('An IAM role that commands assume to reach the stack.'),
+  ...stackSettings,
+});
+
+export const configSchema = z.strictObject({
+  name: name(22).describe('Of the stack and the webhook configurations.'),
+  help: help.optional().describe('Ends each denial: where to ask, or to get an exemption.'),
+  functions: orEmpty(z.record(functionName, orEmpty(functionSchema))),
+  clusters: z
+    .record(name(40), orEmpty(clusterSchema))
+    .refine((clusters) => Object.keys(clusters).length > 0, 'needs at least one cluster')
+    .prefault({ default: {} }),
+  stacks: orEmpty(z.record(name(22), orEmpty(stackSchema))).describe(
+    'In the order of a rollout. The stack that is named as the deployment is goes last.',
+  ),
+  exemptNamespaces: z
+    .array(dnsLabel)
+    .default([])
+    .describe('Never judged, like the system namespaces.'),
+  exemptSystemNamespaces: z.boolean().default(true).describe('kube-system and kube-node-lease.'),
+  exemptions: z.array(exemption).default([]).describe('From every function.'),
+  workloadKinds: z
+    .array(workloadKind)
+    .refine(
+      (kinds) =>
+        new Set(kinds.map((one) => `${kindOf(one).group}/${one.kind}`)).size === kinds.length,
+      'names a kind twice; keep one version of it, to which the API server converts the others',
+    )
+    .default([])
+    .describe('Custom kinds that pod policies judge, as they do a Deployment.'),
+  logRetentionDays: z.literal(RETENTION_DAYS).default(30),
+  vendedAccessLog: z
+    .boolean()
+    .default(false)
+    .describe('Put the access log under /aws/vendedlogs/. Changing it replaces the log group.'),
+  ...stackSettings,
   terminationProtection: z.boolean().default(true),
 });
 
 export type ConfigInput = z.input<typeof configSchema>;
 export type Config = z.output<typeof configSchema>;
 export type ClusterConfig = z.output<typeof clusterSchema>;
+export type StackConfig = z.output<typeof stackSchema>;

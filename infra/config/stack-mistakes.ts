@@ -6,13 +6,27 @@ import { type Mistake, recordIn } from './mistakes.ts';
 
 /** What is wrong in an unchecked config's clusters, domain and files, beyond what its schema says. */
 export function mistakesOfStack(raw: Record<string, unknown>, baseDir: string): Mistake[] {
-  const { truststoreFile } = recordIn(raw.domain);
+  const ofFiles = ({ caBundleFile, domain }: Record<string, unknown>, ...path: Path) => [
+    ...mistakesOfPemFile(caBundleFile, [...path, 'caBundleFile'], baseDir),
+    ...mistakesOfPemFile(
+      recordIn(domain).truststoreFile,
+      [...path, 'domain', 'truststoreFile'],
+      baseDir,
+    ),
+  ];
   return [
     ...mistakesOfClusters(raw),
     ...duplicateInstallers(raw),
-    ...mistakesOfPemFile(raw.caBundleFile, ['caBundleFile'], baseDir),
-    ...mistakesOfPemFile(truststoreFile, ['domain', 'truststoreFile'], baseDir),
+    ...ofFiles(raw),
+    ...Object.entries(recordIn(raw.stacks)).flatMap(([key, own]) =>
+      ofFiles(recordIn(own), 'stacks', key),
+    ),
   ];
+}
+
+function hasTruststore(raw: Record<string, unknown>, stack: unknown): boolean {
+  const { domain } = recordIn(recordIn(raw.stacks)[String(stack)]);
+  return Boolean(recordIn(domain ?? (stack === raw.name && raw.domain)).truststoreFile);
 }
 
 function mistakesOfClusters(raw: Record<string, unknown>): Mistake[] {
@@ -21,8 +35,12 @@ function mistakesOfClusters(raw: Record<string, unknown>): Mistake[] {
     const cluster = recordIn(value);
     const flag = (message: string, ...keys: string[]) =>
       found.push({ path: ['clusters', name, ...keys], message });
-    if (cluster.auth === 'mtls' && !recordIn(raw.domain).truststoreFile)
-      flag('mtls needs a domain with a truststoreFile', 'auth');
+    const stacks = [cluster.stack ?? raw.name, cluster.standby ?? []].flat();
+    for (const stack of stacks.filter((one) => cluster.auth === 'mtls' && !hasTruststore(raw, one)))
+      flag(
+        `mtls needs a domain with a truststoreFile${stack === raw.name ? '' : ` in stacks.${stack}`}`,
+        'auth',
+      );
     if (cluster.commonName && cluster.auth !== 'mtls')
       flag('applies only to auth: mtls', 'commonName');
     if (cluster.installOnDeploy === true && !recordIn(cluster.access).eks) {
@@ -36,10 +54,11 @@ function mistakesOfClusters(raw: Record<string, unknown>): Mistake[] {
 function duplicateInstallers(raw: Record<string, unknown>): Mistake[] {
   const firstEntryOf = new Map<string, string>();
   return Object.entries(recordIn(raw.clusters)).flatMap(([name, value]) => {
-    const { installOnDeploy, access } = recordIn(value);
+    const { installOnDeploy, access, stack = raw.name } = recordIn(value);
     const { eks } = recordIn(access);
     if (installOnDeploy !== true || typeof eks !== 'string') return [];
-    const eksName = eks.replace(/^arn:.*:cluster\//, '');
+    // Clusters of other accounts and regions may have the same name.
+    const eksName = `${stack} ${eks.replace(/^arn:.*:cluster\//, '')}`;
     const first = firstEntryOf.get(eksName) ?? name;
     firstEntryOf.set(eksName, first);
     if (first === name) return [];

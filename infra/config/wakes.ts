@@ -4,6 +4,7 @@ import { isSecret } from '../../shared/policy/scope.ts';
 import type { WokenJob } from '../../shared/wake/admitted.ts';
 import { wakeNameOf } from '../../shared/wake/names.ts';
 import { type Deployment, modeIn, type PlannedFunction, type PlannedJob } from './deployment.ts';
+import { formsOf } from './forms.ts';
 import type { Mistake } from './mistakes.ts';
 
 const WRITES = ['CREATE', 'UPDATE', 'DELETE'] as const;
@@ -37,16 +38,22 @@ export function wakerViewOf({ clusters }: Deployment, job: PlannedJob): WokenJob
   return {
     name: job.name,
     clusters: clusters.filter((cluster) => modeIn(cluster, job) !== 'off').map(({ name }) => name),
-    targets: wakesOf(job).flatMap(({ targets }) => targets),
+    targets: formsOf(job)
+      .flatMap(wakesOf)
+      .flatMap(({ targets }) => targets),
     sendSecrets: job.config.sendSecrets ?? false,
   };
 }
 
 /** The deployment as `wake: false` on every entry would make it. */
 export function withoutWakes(deployment: Deployment): Deployment {
-  const functions = deployment.functions.map((planned) =>
-    isWoken(planned) ? { ...planned, config: { ...planned.config, wake: false } } : planned,
-  );
+  const asleep = (planned: PlannedFunction): PlannedFunction => ({
+    ...planned,
+    config: { ...planned.config, wake: false },
+    variants:
+      planned.variants && new Map([...planned.variants].map(([at, form]) => [at, asleep(form)])),
+  });
+  const functions = deployment.functions.map((one) => (isWoken(one) ? asleep(one) : one));
   return { ...deployment, functions };
 }
 

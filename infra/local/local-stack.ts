@@ -102,7 +102,11 @@ export async function startLocalStack(
     },
     release(name) {
       // IAM roles do not exist here, so every cluster gets service accounts.
-      const release = clusterReleaseOf(deployment, { ...clusterNamed(name), access: {} });
+      const release = clusterReleaseOf(deployment, {
+        ...clusterNamed(name),
+        access: {},
+        standby: undefined,
+      });
       const endpoint = { host, ca: authority.cert, token: callers.get(release.name)?.token };
       return { ...release, configurations: fillIn(release.configurations, endpoint) };
     },

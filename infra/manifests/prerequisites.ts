@@ -1,6 +1,7 @@
 import type { Subject } from 'kubernetes-types/rbac/v1.js';
 import { accountNamespace, eksGroup } from '../../shared/cluster/identity.ts';
 import type { Permission } from '../../shared/cluster/permissions.ts';
+import { distinct } from '../../shared/json/distinct.ts';
 import {
   type KubernetesObject,
   ruleNameOf,
@@ -8,6 +9,7 @@ import {
 } from '../../shared/kubernetes/resource.ts';
 import { type Cluster, type Deployment, modeIn } from '../config/deployment.ts';
 import { lambdasOf, ownersActiveIn } from '../config/lambdas.ts';
+import { standbyUsesAccounts } from '../config/stacks.ts';
 import { ownerLabels } from './ownership.ts';
 
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
@@ -24,8 +26,7 @@ export function readersOf(deployment: Deployment, cluster: Cluster): Reader[] {
       ({ bound }) => bound.declaration.access ?? [],
     );
     // Many of a folder's policies ask for the same.
-    const distinct = new Map(access.map((one) => [JSON.stringify(one), one]));
-    return access.length > 0 ? { name: lambda.name, access: [...distinct.values()] } : [];
+    return access.length > 0 ? { name: lambda.name, access: distinct(access) } : [];
   });
 }
 
@@ -34,14 +35,27 @@ export function prerequisitesOf(deployment: Deployment, cluster: Cluster): Kuber
   const declared = deployment.functions
     .filter((planned) => modeIn(cluster, planned) !== 'off')
     .flatMap(({ bound }) => bound.declaration.prerequisites ?? []);
-  const distinct = new Map(declared.map((object) => [identityOf(object), object]));
+  const byIdentity = new Map(declared.map((object) => [identityOf(object), object]));
   const readers = readersOf(deployment, cluster);
-  const needsAccounts = !cluster.access.eks && readers.length > 0;
+  const ways = waysInto(cluster, deployment);
   return [
-    ...distinct.values(),
-    ...(needsAccounts ? [namespaceOf(deployment.name)] : []),
-    ...readers.flatMap((reader) => identityAndRoles(deployment.name, cluster, reader)),
+    ...byIdentity.values(),
+    ...(ways.accounts && readers.length > 0 ? [namespaceOf(deployment.name)] : []),
+    ...readers.flatMap((reader) => identityAndRoles(deployment.name, ways, reader)),
   ];
+}
+
+interface Ways {
+  readonly roles: boolean;
+  readonly accounts: boolean;
+}
+
+/** The same for a cluster's stack and its standby, so that a switch changes no RBAC. */
+function waysInto(cluster: Cluster, { config }: Deployment): Ways {
+  const standbyCannot = standbyUsesAccounts(cluster, config);
+  // The standby's view of the cluster has lost `access.eks`, which the config still has.
+  const roles = Boolean((standbyCannot ? config.clusters[cluster.name] : cluster)?.access.eks);
+  return { roles, accounts: !roles || standbyCannot };
 }
 
 export function identityOf({ kind, metadata: { namespace, name } }: KubernetesObject): string {
@@ -58,21 +72,24 @@ export function namespaceOf(deployment: string): KubernetesObject {
 
 function identityAndRoles(
   deployment: string,
-  cluster: Cluster,
+  ways: Ways,
   { name, access }: Reader,
 ): UnknownObject[] {
   const group = eksGroup(deployment, name);
-  const roles = (subject: Subject) =>
-    [...new Set(access.map(({ namespace }) => namespace))].flatMap((namespace) =>
-      roleAndBinding(
-        { name: group, namespace, labels: ownerLabels(deployment) },
-        access.filter((permission) => permission.namespace === namespace),
-        subject,
-      ),
-    );
-  if (cluster.access.eks) return roles({ apiGroup: RBAC_GROUP, kind: 'Group', name: group });
-
   const namespace = accountNamespace(deployment);
+  const subjects: Subject[] = [
+    ...(ways.roles ? [{ apiGroup: RBAC_GROUP, kind: 'Group', name: group }] : []),
+    ...(ways.accounts ? [{ kind: 'ServiceAccount', name, namespace }] : []),
+  ];
+  const roles = [...new Set(access.map((permission) => permission.namespace))].flatMap((within) =>
+    roleAndBinding(
+      { name: group, namespace: within, labels: ownerLabels(deployment) },
+      access.filter((permission) => permission.namespace === within),
+      subjects,
+    ),
+  );
+  if (!ways.accounts) return roles;
+
   const metadata = { name, namespace, labels: ownerLabels(deployment) };
   return [
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata, automountServiceAccountToken: false },
@@ -83,14 +100,14 @@ function identityAndRoles(
       type: 'kubernetes.io/service-account-token',
       metadata: { ...metadata, annotations: { 'kubernetes.io/service-account.name': name } },
     },
-    ...roles({ kind: 'ServiceAccount', name, namespace }),
+    ...roles,
   ];
 }
 
 function roleAndBinding(
   metadata: KubernetesObject['metadata'],
   permissions: readonly Permission[],
-  subject: Subject,
+  subjects: readonly Subject[],
 ): UnknownObject[] {
   const apiVersion = `${RBAC_GROUP}/v1`;
   const kind = metadata.namespace ? 'Role' : 'ClusterRole';
@@ -103,6 +120,6 @@ function roleAndBinding(
   const roleRef = { apiGroup: RBAC_GROUP, kind, name: metadata.name };
   return [
     { apiVersion, kind, metadata, rules },
-    { apiVersion, kind: `${kind}Binding`, metadata, roleRef, subjects: [subject] },
+    { apiVersion, kind: `${kind}Binding`, metadata, roleRef, subjects },
   ];
 }

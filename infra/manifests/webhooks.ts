@@ -6,9 +6,10 @@ import { callerSegment } from '../../shared/lambda/paths.ts';
 import { WAKE_TIMEOUT_SECONDS } from '../../shared/wake/limits.ts';
 import type { Cluster, Deployment } from '../config/deployment.ts';
 import { lambdasOf, timeoutSecondsOf } from '../config/lambdas.ts';
+import { awsNameOf } from '../config/stacks.ts';
 import { packagePath } from '../package-root.ts';
 import { ownConditionsOf } from './own-conditions.ts';
-import { CLUSTER_LABEL, ownerLabels } from './ownership.ts';
+import { CLUSTER_LABEL, ownerLabels, STACK_LABEL } from './ownership.ts';
 import { webhooksOf } from './sharing.ts';
 import { wakeWebhooksOf } from './wake-webhooks.ts';
 import {
@@ -31,11 +32,17 @@ export function webhookConfigurations(
     : packagePath('infra/manifests/amazon-roots.pem');
   // Decoding drops a byte-order mark, behind which the API server would find no certificate.
   const caBundle = Buffer.from(new TextDecoder().decode(readFileSync(caFile))).toString('base64');
+  const stack = awsNameOf(deployment);
+  const labels = {
+    ...ownerLabels(name),
+    [CLUSTER_LABEL]: cluster.name,
+    ...(stack !== name && { [STACK_LABEL]: stack }),
+  };
   return Object.entries(CONFIGURATION_OF_TYPE)
     .map(([type, resource]) => ({
       apiVersion: apiVersionOf(resource),
       kind: resource.kind,
-      metadata: { name, labels: { ...ownerLabels(name), [CLUSTER_LABEL]: cluster.name } },
+      metadata: { name, labels },
       webhooks: webhooksFor(deployment, cluster, type, caBundle),
     }))
     .filter(({ webhooks }) => webhooks.length > 0);

@@ -10,6 +10,7 @@ import {
   parseAccount,
   type StoredAccount,
 } from '../../shared/secrets/layout.ts';
+import { stackOfRelease } from '../manifests/release.ts';
 import type { Installation } from './apply.ts';
 import type { DeployedCluster } from './deployed-cluster.ts';
 import type { SecretStore } from './secret-store.ts';
@@ -17,9 +18,15 @@ import type { SecretStore } from './secret-store.ts';
 /** The API server as the operator's kubeconfig reaches it. */
 export type Address = Pick<StoredAccount, 'server' | 'ca' | 'servername'>;
 
+/** Where one stack keeps its tokens. `stack` is what its secrets are named after. */
+export interface AccountStore {
+  readonly secrets: SecretStore;
+  readonly stack: string;
+}
+
 function accountSecretOf({ release, cluster }: DeployedCluster, functionName: string): string {
   return accountSecretName({
-    deployment: release.name,
+    deployment: stackOfRelease(release),
     function: functionName,
     cluster: cluster.name,
   });
@@ -94,7 +101,7 @@ export async function storeAccounts(
  * tokens already, so a secret that cannot be deleted is reported and fails nothing.
  */
 export async function deleteStoredAccounts(
-  secrets: SecretStore,
+  { secrets, stack }: AccountStore,
   { deployment, report }: Installation,
   cluster: string,
   removed: readonly KubernetesObject[],
@@ -105,7 +112,7 @@ export async function deleteStoredAccounts(
   const accounts = removed.filter(({ kind }) => kind === ServiceAccount.kind).filter(isOurs);
   await Promise.all(
     accounts.map(async ({ metadata }) => {
-      const name = accountSecretName({ deployment, function: metadata.name ?? '', cluster });
+      const name = accountSecretName({ deployment: stack, function: metadata.name ?? '', cluster });
       await secrets.delete(name).then(
         () => report(`secret ${name} deleted`),
         (error: unknown) =>

@@ -11,7 +11,7 @@ import {
   Secret,
   ServiceAccount,
 } from '../../shared/kubernetes/resources.ts';
-import { CLUSTER_LABEL, isOwnedBy, ownerSelector } from '../manifests/ownership.ts';
+import { CLUSTER_LABEL, isOwnedBy, ownerSelector, STACK_LABEL } from '../manifests/ownership.ts';
 import { identityOf } from '../manifests/prerequisites.ts';
 import {
   WEBHOOK_CONFIGURATIONS,
@@ -180,7 +180,9 @@ async function replace(
   next: WebhookConfiguration,
 ): Promise<boolean> {
   if (!live) return Boolean(await client.create(resource, next));
-  const labels = { ...live.metadata.labels, ...next.metadata.labels };
+  // Those of the default stack do not have this label.
+  const { [STACK_LABEL]: _, ...kept } = live.metadata.labels ?? {};
+  const labels = { ...kept, ...next.metadata.labels };
   const merged = { ...live, metadata: { ...live.metadata, labels }, webhooks: next.webhooks };
   const { annotations } = next.metadata;
   const updated = annotations ? withAnnotations(merged, annotations) : merged;

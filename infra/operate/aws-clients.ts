@@ -1,3 +1,5 @@
+import { AssumeRoleCommand, STSClient, type STSClientConfig } from '@aws-sdk/client-sts';
+
 const { env } = process;
 
 /** For one attempt, its body included. The SDK's own limit ends with the answer's headers. */
@@ -32,6 +34,34 @@ export const CLIENT_OPTIONS = {
     undefined,
   profile: env.AWS_PROFILE || env.AWS_DEFAULT_PROFILE || undefined,
 };
+
+export type AwsOptions = typeof CLIENT_OPTIONS & Pick<STSClientConfig, 'credentials'>;
+
+/** A stack's own region, profile and role, each in place of the shell's. */
+export function awsOptionsFor(own: {
+  region?: string;
+  profile?: string;
+  role?: string;
+}): AwsOptions {
+  const { region = CLIENT_OPTIONS.region, profile = CLIENT_OPTIONS.profile, role: RoleArn } = own;
+  const options = { ...CLIENT_OPTIONS, region, profile };
+  if (!RoleArn) return options;
+  // Each client keeps what this gives until it expires.
+  async function credentials() {
+    const { Credentials: session } = await new STSClient(options)
+      .send(new AssumeRoleCommand({ RoleArn, RoleSessionName: 'gatehouse' }))
+      .catch((cause: unknown) => {
+        throw new Error(`cannot assume the role ${RoleArn}`, { cause });
+      });
+    return {
+      accessKeyId: session?.AccessKeyId ?? '',
+      secretAccessKey: session?.SecretAccessKey ?? '',
+      sessionToken: session?.SessionToken,
+      expiration: session?.Expiration,
+    };
+  }
+  return { ...options, credentials };
+}
 
 /** For `.catch`: AWS's "not found" becomes `undefined`. */
 export function absentIfNoSuchResource(error: unknown): undefined {

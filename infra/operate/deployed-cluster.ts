@@ -5,16 +5,14 @@ import {
 } from '../../shared/secrets/layout.ts';
 import { chooseCluster } from '../config/deployment.ts';
 import type { KeyPair } from '../gateway/certificates.ts';
-import type { ClusterRelease, Release } from '../manifests/release.ts';
+import { type ClusterRelease, stackOfRelease } from '../manifests/release.ts';
 import { fillIn, type WebhookConfiguration } from '../manifests/webhook-configuration.ts';
-import type { DeployedStack } from './deployed-stack.ts';
+import type { ServingStack } from './deployed-stack.ts';
 import { openSecretStore, type SecretStore } from './secret-store.ts';
 
 /** One cluster of a deployed stack: what the operating commands work on. */
-export interface DeployedCluster {
-  readonly release: Release;
+export interface DeployedCluster extends ServingStack {
   readonly cluster: ClusterRelease;
-  readonly host: string;
   readonly secrets: SecretStore;
   /** Absent under mutual TLS. */
   readonly tokens?: CallerTokens;
@@ -23,16 +21,17 @@ export interface DeployedCluster {
 }
 
 export async function deployedClusterIn(
-  { release, host }: DeployedStack,
+  { release, host, aws, rolledBack }: ServingStack,
   clusterName: string | undefined,
 ): Promise<DeployedCluster> {
   const cluster = chooseCluster(release.clusters, clusterName);
-  const deployed = { release, cluster, host: cluster.host ?? host, secrets: openSecretStore() };
+  const secrets = openSecretStore(aws);
+  const deployed = { release, cluster, host: cluster.host ?? host, secrets, aws, rolledBack };
   return cluster.auth === 'mtls' ? deployed : { ...deployed, tokens: await readTokens(deployed) };
 }
 
 export function tokenSecretOf({ release, cluster }: DeployedCluster): string {
-  return callerSecretName({ deployment: release.name, cluster: cluster.name });
+  return callerSecretName({ deployment: stackOfRelease(release), cluster: cluster.name });
 }
 
 export async function readTokens(deployed: DeployedCluster): Promise<CallerTokens> {

@@ -1,5 +1,6 @@
 import type { MutatingWebhook } from 'kubernetes-types/admissionregistration/v1.js';
 import type { ClusterReader } from '../../shared/cluster/client.ts';
+import { distinct } from '../../shared/json/distinct.ts';
 import { jsonEqual } from '../../shared/json/values.ts';
 import { matchesAny } from '../../shared/policy/exemptions.ts';
 import { expiryWarnings } from '../config/expiry.ts';
@@ -44,14 +45,14 @@ export async function diagnose(
   ];
   const remedy = `run \`gatehouse install --cluster ${cluster.name}\``;
   const failed = await probeAll(deployed, webhooksIn(wanted), 'access');
-  const distinct = new Map([...failed.values()].map((fault) => [fault.problem, fault]));
   const inThisCluster = release.functions.map(({ name, exemptions }) => ({
     name,
     exemptions: exemptions.filter(({ clusters }) => matchesAny(clusters, [cluster.name])),
   }));
   return {
     faults: [
-      ...distinct.values(),
+      ...rollbackOf(deployed),
+      ...distinct([...failed.values()]),
       ...drift.map((problem) => ({ problem, remedy })),
       ...(await unheededObjects(cluster.prerequisites, client)),
     ],
@@ -64,6 +65,26 @@ export async function diagnose(
       ...expiryWarnings(inThisCluster),
     ],
   };
+}
+
+function rollbackOf({ rolledBack }: DeployedCluster): Fault[] {
+  if (!rolledBack) return [];
+  const consequence = rolledBack.redeployed
+    ? 'and deployed since, so some of its functions may still run the release before'
+    : 'and runs the release before';
+  const problem = `the stack was rolled back at ${rolledBack.at}, ${consequence}`;
+  return [{ problem, remedy: 'mend the release, and run `gatehouse rollout`' }];
+}
+
+/** What would keep a stack that the cluster does not call from taking over. */
+export async function diagnoseStandby(
+  standby: DeployedCluster,
+  client: ClusterReader,
+): Promise<Fault[]> {
+  const failed = await probeAll(standby, webhooksIn(configurationsOf(standby)), 'access');
+  const remedy = `run \`gatehouse install --cluster ${standby.cluster.name}\``;
+  const stale = (await accountDrift(standby, client)).map((problem) => ({ problem, remedy }));
+  return distinct([...failed.values(), ...stale]);
 }
 
 /** A webhook's name without `.<deployment>.gatehouse.dev`. One function may have several webhooks. */

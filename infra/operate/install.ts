@@ -1,3 +1,4 @@
+import { stackOfRelease } from '../manifests/release.ts';
 import {
   type Address,
   addressInSameCluster,
@@ -11,6 +12,7 @@ import {
   prunePrerequisites,
   requireOwnConfigurations,
 } from './apply.ts';
+import { requireMeantCluster } from './cluster-identity.ts';
 import { configurationsOf, type DeployedCluster } from './deployed-cluster.ts';
 import { requireEndpoints } from './probe.ts';
 import { requireTrialCall } from './trial-call.ts';
@@ -35,6 +37,7 @@ export async function install(
 ): Promise<void> {
   const { name, prerequisites } = deployed.cluster;
   await requireOwnConfigurations(installation, force ? undefined : name);
+  if (!force) await requireMeantCluster(deployed, installation, address);
   const forFunctions = force
     ? address
     : await addressInSameCluster(deployed, installation, address);
@@ -51,5 +54,6 @@ export async function install(
   await beforeWebhooks?.();
   await applyConfigurations(installation, configurationsOf(deployed), annotations);
   const pruned = await prunePrerequisites(installation, prerequisites);
-  await deleteStoredAccounts(deployed.secrets, installation, name, pruned);
+  const store = { secrets: deployed.secrets, stack: stackOfRelease(deployed.release) };
+  await deleteStoredAccounts(store, installation, name, pruned);
 }

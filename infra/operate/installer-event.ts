@@ -3,6 +3,8 @@
 /** CloudFormation shows these to anyone who can read the stack, so the token is not among them. */
 export interface InstallerProperties {
   readonly deployment: string;
+  /** Of a named stack. */
+  readonly stack?: string;
   readonly cluster: string;
   readonly eks: string;
   readonly host: string;

@@ -1,17 +1,24 @@
 // What the installer does to a cluster for each of CloudFormation's requests.
+
 import { isClusterError } from '../../shared/cluster/api.ts';
 import { createClusterClient } from '../../shared/cluster/client.ts';
 import { eksAccount } from '../../shared/cluster/eks-account.ts';
 import { httpsTransport } from '../../shared/cluster/transport.ts';
-import { CLUSTER_LABEL } from '../manifests/ownership.ts';
+import { CLUSTER_LABEL, stackCalledBy } from '../manifests/ownership.ts';
 import { type WebhookConfiguration, webhooksIn } from '../manifests/webhook-configuration.ts';
 import { type Installation, installedConfigurations } from './apply.ts';
 import { absentIfNoSuchResource, isAccessDenied } from './aws-clients.ts';
 import { type DeployedCluster, deployedClusterIn } from './deployed-cluster.ts';
 import { install } from './install.ts';
-import { type InstallerEvent, originOf, physicalIds } from './installer-event.ts';
+import {
+  type InstallerEvent,
+  type InstallerProperties,
+  originOf,
+  physicalIds,
+} from './installer-event.ts';
 import { readRelease } from './read-release.ts';
 import { retry } from './retry.ts';
+import { openSecretStore } from './secret-store.ts';
 import type { StackPhase } from './stack-phase.ts';
 import { uninstall } from './uninstall.ts';
 
@@ -42,6 +49,11 @@ export async function createOrUpdate(run: InstallerRun): Promise<void> {
   const deployed = await onceAuthorized(run, async () =>
     deployedClusterIn({ host, release: await readRelease(release) }, cluster),
   );
+  const standby = deployed.cluster.stacks?.standby;
+  if (standby && installed.some((one) => stackCalledBy(one) === standby)) {
+    if (RequestType === 'Create') run.physicalId = physicalIds(ResourceProperties).adopted;
+    return run.report(`the webhooks stay: the cluster has been switched to ${standby}`);
+  }
   // There is no kubectl context to get wrong: the config names the cluster.
   const options = { address: { server }, force: true, patienceMs: run.patienceMs };
   const origin = RequestType === 'Update' ? originOf(run.event) : undefined;
@@ -84,7 +96,25 @@ export async function remove(run: InstallerRun, phase: StackPhase | undefined): 
   const installedAs = labels?.[CLUSTER_LABEL] ?? ResourceProperties.cluster;
   if (phase === 'deploying' && installedAs !== ResourceProperties.cluster)
     return leave(`the cluster is now installed as ${installedAs}`);
-  await uninstall(reached.installation);
+  if (pointElsewhere(reached.installed, ResourceProperties))
+    return leave('they call another stack');
+  await uninstall(reached.installation, undefined, (_, stack) => [
+    { stack, secrets: openSecretStore() },
+  ]);
+}
+
+/** Two stacks of one name, in two accounts, differ only in the API that their webhooks call. */
+function pointElsewhere(
+  installed: readonly WebhookConfiguration[],
+  { deployment, stack = deployment, host }: InstallerProperties,
+): boolean {
+  const hosts = webhooksIn(installed).map(
+    ({ clientConfig }) => clientConfig.url?.split('/')[2] ?? '',
+  );
+  return (
+    installed.some((one) => stackCalledBy(one) !== stack) ||
+    hosts.some((other) => other !== host && other.includes('.execute-api.'))
+  );
 }
 
 /** Under another entry's name the webhooks are not adopted: a rollback may remove this entry. */

@@ -6,15 +6,23 @@ import {
   ResourceNotFoundException,
 } from '@aws-sdk/client-cloudwatch-logs';
 import { ACCESS_LOG, accessLogGroupName, logGroupName } from '../config/resource-names.ts';
-import { CLIENT_OPTIONS } from './aws-clients.ts';
+import type { AwsOptions } from './aws-clients.ts';
 import { findDeployedStack } from './deployed-stack.ts';
+import type { StackAddress } from './stack-address.ts';
 
 export interface LogQuery {
   readonly logGroupName: string;
   /** Epoch milliseconds. */
   readonly since: number;
+  readonly endTime?: number;
   readonly filterPattern?: string;
   readonly follow?: boolean;
+  readonly aws: AwsOptions;
+}
+
+interface LogLine {
+  readonly at: Date;
+  readonly line: string;
 }
 
 const POLL_MS = 2_000;
@@ -26,14 +34,14 @@ const OVERLAP_MS = 60_000;
  * stack is asked last, so that the right to read logs is enough for a function with its own group.
  */
 export async function findLogGroup(
-  deployment: string,
+  address: StackAddress,
   name: string,
-  stack?: string,
 ): Promise<{ group: string; isShared: boolean }> {
+  const { awsName: deployment, aws } = address;
   const own = logGroupName(deployment, name);
-  if (!(await isMissing(own))) return { group: own, isShared: false };
+  if (!(await isMissing(own, aws))) return { group: own, isShared: false };
   if (name === ACCESS_LOG) return { group: accessLogGroupName(deployment, true), isShared: false };
-  const { release } = await findDeployedStack(deployment, stack).catch((cause: unknown) => {
+  const { release } = await findDeployedStack(address).catch((cause: unknown) => {
     throw new Error(`there is no log group ${own}, and no bundle can be looked for`, { cause });
   });
   const { servedBy } = release.functions.find((deployed) => deployed.name === name) ?? {};
@@ -43,8 +51,8 @@ export async function findLogGroup(
 }
 
 /** Any other failure is left for the read itself to report. */
-function isMissing(group: string): Promise<boolean> {
-  return new CloudWatchLogsClient(CLIENT_OPTIONS)
+function isMissing(group: string, aws: AwsOptions): Promise<boolean> {
+  return new CloudWatchLogsClient(aws)
     .send(new FilterLogEventsCommand({ logGroupName: group, startTime: Date.now(), limit: 1 }))
     .then(
       () => false,
@@ -52,30 +60,30 @@ function isMissing(group: string): Promise<boolean> {
     );
 }
 
-export async function* readLog({
-  since,
-  follow,
-  ...query
-}: LogQuery): AsyncGenerator<{ at: Date; line: string }> {
-  const client = new CloudWatchLogsClient(CLIENT_OPTIONS);
+export async function* readLog({ follow, ...query }: LogQuery): AsyncGenerator<LogLine> {
+  const readNew = logReader(query);
+  do yield* readNew();
+  while (follow && (await sleep(POLL_MS, true)));
+}
+
+/** Each call gives the lines that no earlier call gave. */
+export function logReader({ since, aws, ...query }: Omit<LogQuery, 'follow'>) {
+  const client = new CloudWatchLogsClient(aws);
   const seenAt = new Map<string, number>();
   let startTime = since;
-  do {
+  return async function* readNew(): AsyncGenerator<LogLine> {
     const nextStart = Math.max(since, Date.now() - OVERLAP_MS);
-    for await (const { events = [] } of paginateFilterLogEvents(
-      { client },
-      { ...query, startTime },
-    )) {
-      for (const { eventId = '', timestamp = 0, message = '' } of events.filter(
-        (event) => !seenAt.has(event.eventId ?? ''),
-      )) {
+    const pages = paginateFilterLogEvents({ client }, { ...query, startTime });
+    for await (const { events = [] } of pages) {
+      for (const { eventId = '', timestamp = 0, message = '' } of events) {
+        if (seenAt.has(eventId)) continue;
         seenAt.set(eventId, timestamp);
         yield { at: new Date(timestamp), line: message.trimEnd() };
       }
     }
     startTime = nextStart;
     forgetBefore(seenAt, startTime);
-  } while (follow && (await sleep(POLL_MS, true)));
+  };
 }
 
 function forgetBefore(seenAt: Map<string, number>, time: number): void {

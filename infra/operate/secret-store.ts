@@ -5,7 +5,7 @@ import {
   PutSecretValueCommand,
   SecretsManagerClient,
 } from '@aws-sdk/client-secrets-manager';
-import { absentIfNoSuchResource, CLIENT_OPTIONS } from './aws-clients.ts';
+import { type AwsOptions, absentIfNoSuchResource, CLIENT_OPTIONS } from './aws-clients.ts';
 import { retry } from './retry.ts';
 
 /** Even a forced deletion runs in the background, and the name stays taken until it is done. */
@@ -18,8 +18,8 @@ export interface SecretStore {
   delete(name: string): Promise<void>;
 }
 
-export function openSecretStore(): SecretStore {
-  const client = new SecretsManagerClient(CLIENT_OPTIONS);
+export function openSecretStore(aws: AwsOptions = CLIENT_OPTIONS): SecretStore {
+  const client = new SecretsManagerClient(aws);
 
   async function putOrCreate(name: string, SecretString: string): Promise<void> {
     const put = await client

@@ -15,6 +15,7 @@ import { type Installation, installedConfigurations } from './apply.ts';
 import { configurationsOf, type DeployedCluster } from './deployed-cluster.ts';
 import { failedCallIn } from './own-webhooks.ts';
 
+export const TRIAL_OBJECT = 'gatehouse-trial';
 const TRIAL_LABEL = 'gatehouse.dev/trial';
 const CALL = 'call.trial.gatehouse.dev';
 const END = 'end.trial.gatehouse.dev';
@@ -94,7 +95,7 @@ async function callThrough(
   const object = {
     apiVersion: 'v1' as const,
     kind: 'ConfigMap' as const,
-    metadata: { name: 'gatehouse-trial', namespace: 'default', labels },
+    metadata: { name: TRIAL_OBJECT, namespace: 'default', labels },
     data: { 'never stored': '' },
   };
   const failures: string[] = [];

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { accountNamespace } from '../../shared/cluster/identity.ts';
 import { Namespace } from '../../shared/kubernetes/resources.ts';
-import { CLUSTER_LABEL, isOwnedBy } from '../manifests/ownership.ts';
-import { deleteStoredAccounts } from './accounts.ts';
+import { CLUSTER_LABEL, isOwnedBy, stackCalledBy } from '../manifests/ownership.ts';
+import { type AccountStore, deleteStoredAccounts } from './accounts.ts';
 import {
   applyConfigurations,
   type Installation,
@@ -10,13 +10,19 @@ import {
   prunePrerequisites,
   requireOwnConfigurations,
 } from './apply.ts';
-import { openSecretStore } from './secret-store.ts';
 
 /** An API server keeps calling a deleted webhook until its watch reports the deletion. */
-const SETTLE_MS = 2_000;
+export const SETTLE_MS = 2_000;
 
-/** Removes a deployment from a cluster. Neither the endpoint nor AWS has to answer. */
-export async function uninstall(installation: Installation, clusterName?: string): Promise<void> {
+/**
+ * Removes a deployment from a cluster. Neither the endpoint nor AWS has to answer. `storesOf` gives
+ * the stacks that hold tokens of the cluster, which is installed under this name and calls this stack.
+ */
+export async function uninstall(
+  installation: Installation,
+  clusterName: string | undefined,
+  storesOf: (cluster: string, called: string) => AccountStore[],
+): Promise<void> {
   const { client, deployment, report } = installation;
   await requireOwnConfigurations(installation, clusterName);
   const [installed] = await installedConfigurations(client, deployment);
@@ -36,5 +42,7 @@ export async function uninstall(installation: Installation, clusterName?: string
   }
 
   const cluster = installed?.metadata.labels?.[CLUSTER_LABEL];
-  if (cluster) await deleteStoredAccounts(openSecretStore(), installation, cluster, removed);
+  if (!cluster) return;
+  for (const store of storesOf(cluster, stackCalledBy(installed) ?? deployment))
+    await deleteStoredAccounts(store, installation, cluster, removed);
 }

@@ -8,12 +8,17 @@ import { type AdmissionRequest, decodeReview, MAX_REVIEW_BYTES } from '../review
 import { failureStatus, Refusal } from '../review/status.ts';
 import type { ReadSecret } from '../secrets/store.ts';
 import { reviewLine, type WriteLine } from '../telemetry/log.ts';
-import { type Counter, metricFields, UNKNOWN_CLUSTER } from '../telemetry/metrics.ts';
+import {
+  type Counter,
+  metricFields,
+  REMOVED_CLUSTER,
+  UNKNOWN_CLUSTER,
+} from '../telemetry/metrics.ts';
 import { type GatewayEvent, type LambdaEnv, reply } from './adapter.ts';
 import { type CallResult, encodeAnswer } from './answer.ts';
 import { worthALine } from './log-lines.ts';
 import { parseCallerSegment } from './paths.ts';
-import { type FunctionSettings, PROBE_HEADER, type ProbeAnswer } from './settings.ts';
+import { type FunctionSettings, PROBE_HEADER, type ProbeAnswer, stackOf } from './settings.ts';
 
 export interface Call {
   readonly place: Place;
@@ -35,6 +40,8 @@ export interface AppOptions {
   probe(wanted: string, call: Call): Promise<ProbeAnswer>;
 }
 
+/** Tells a cluster that has left the config from a stranger. It decides nothing but an alarm. */
+const API_SERVER_AGENT = 'kube-apiserver';
 const PATH_SHAPE = '/<function>/<cluster>/<token>';
 
 /** The one road for a request: authenticate, size, content type, decode, judge, encode, log. */
@@ -42,10 +49,10 @@ export function createApp(options: AppOptions): Hono<LambdaEnv> {
   const { settings, write } = options;
   const authenticators = createAuthenticators(options);
   // Paths hold tokens, so only a configured name is ever logged.
-  const placeOf = (cluster: string) => ({
+  const placeOf = (cluster: string, unknown = UNKNOWN_CLUSTER) => ({
     deployment: settings.deployment,
     function: settings.function,
-    cluster: authenticators.has(cluster) ? cluster : UNKNOWN_CLUSTER,
+    cluster: authenticators.has(cluster) ? cluster : unknown,
   });
 
   return new Hono<LambdaEnv>()
@@ -82,9 +89,11 @@ export function createApp(options: AppOptions): Hono<LambdaEnv> {
     .onError((error, c) => {
       const { code, message } =
         error instanceof Refusal ? error : new Refusal(500, 'the function failed; see its log');
+      const { cluster } = parseCallerSegment(c.req.path.split('/')[2]);
+      const isApiServer = c.env.headers?.['user-agent']?.startsWith(API_SERVER_AGENT);
       write({
         event: 'refused',
-        ...placeOf(parseCallerSegment(c.req.path.split('/')[2]).cluster),
+        ...placeOf(cluster, isApiServer ? REMOVED_CLUSTER : UNKNOWN_CLUSTER),
         status: code,
         error: describeError(error, { stack: code === 500 }),
         ...metricFields(counterFor(code)),
@@ -107,7 +116,11 @@ function createAuthenticators({ settings, readSecret, write }: AppOptions) {
       });
     return [
       cluster,
-      authenticatorFor({ deployment, cluster, auth }, readSecret, onStoreFailure),
+      authenticatorFor(
+        { deployment: stackOf(settings), cluster, auth },
+        readSecret,
+        onStoreFailure,
+      ),
     ] as const;
   });
   return new Map(entries);

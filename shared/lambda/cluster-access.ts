@@ -1,7 +1,7 @@
 import { storedAccount } from '../cluster/stored-account.ts';
 import { httpsTransport, type SignIn, type Transport } from '../cluster/transport.ts';
 import type { Services } from './services.ts';
-import { type FunctionSettings, STORED_ACCOUNTS_VARIABLE } from './settings.ts';
+import { type FunctionSettings, STORED_ACCOUNTS_VARIABLE, stackOf } from './settings.ts';
 
 /** Holds the EKS name of a cluster where that is known only at deploy time, and so is not baked in. */
 export function eksNameVariable(cluster: string): string {
@@ -19,7 +19,7 @@ export function withClusterAccess(
   function signInTo(cluster: string): SignIn {
     const eks = process.env[eksNameVariable(cluster)] ?? settings.clusters[cluster]?.eks;
     if (eks && eksAccount && !process.env[STORED_ACCOUNTS_VARIABLE]) return eksAccount(eks);
-    const place = { deployment: settings.deployment, function: settings.function, cluster };
+    const place = { deployment: stackOf(settings), function: settings.function, cluster };
     return storedAccount(place, services.readSecret);
   }
 

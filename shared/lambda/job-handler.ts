@@ -5,7 +5,7 @@ import { runJob } from '../policy/run-job.ts';
 import { authorLog } from '../telemetry/log.ts';
 import { METRIC_NAMESPACE, metricFields } from '../telemetry/metrics.ts';
 import type { Services } from './services.ts';
-import type { FunctionSettings, HeldCode } from './settings.ts';
+import { type FunctionSettings, type HeldCode, jobIn } from './settings.ts';
 
 /** What a job's schedule sends. */
 export interface JobEvent {
@@ -38,14 +38,17 @@ export function passMaker(
       durationMs: Date.now() - started,
     });
     try {
-      await runJob(job.bound, {
-        place,
-        changes,
-        watchdog,
-        transport: transportFor(cluster),
-        log: authorLog(write, place),
-        measure: (counts) => write({ event: 'metrics', ...place, ...countFields(counts) }),
-      });
+      await runJob(
+        { ...jobIn(cluster, job), timeoutSeconds: job.bound.timeoutSeconds },
+        {
+          place,
+          changes,
+          watchdog,
+          transport: transportFor(cluster),
+          log: authorLog(write, place),
+          measure: (counts) => write({ event: 'metrics', ...place, ...countFields(counts) }),
+        },
+      );
       write({ ...line(), succeeded: true, ...metricFields('JobRuns') });
     } catch (error) {
       write({

@@ -14,6 +14,8 @@ export interface Services extends Pick<Reach, 'meetsConditions'> {
   readonly watchdog?: Watchdog;
 }
 
-export function lambdaServices(): Services {
-  return { readSecret: secretsManagerReader(), write: writeToStdout };
+/** A named stack logs as a deployment of its own, so that its metrics and alarms are its own. */
+export function lambdaServices(stack?: string): Services {
+  const write: WriteLine = (line) => writeToStdout(stack ? { ...line, deployment: stack } : line);
+  return { readSecret: secretsManagerReader(), write };
 }

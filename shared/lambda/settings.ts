@@ -13,6 +13,8 @@ export interface ClusterSettings {
 /** What a function knows of its deployment. It is baked into the artifact, and holds no secret. */
 export interface FunctionSettings {
   readonly deployment: string;
+  /** Of a named stack: what its secrets, queues and metrics are named after. */
+  readonly stack?: string;
   readonly function: string;
   readonly clusters: Readonly<Record<string, ClusterSettings>>;
   /** The bundle whose validator or mutator this is, if any. */
@@ -24,7 +26,22 @@ export interface FunctionSettings {
 /** The code that a function holds: its policies, and the job that it runs, if it is one. */
 export interface HeldCode {
   readonly policies: readonly DeployedPolicy[];
-  readonly job?: { readonly bound: BoundJob } & Pick<DeployedPolicy, 'modes'>;
+  readonly job?: HeldJob;
+}
+
+export interface HeldJob extends Pick<DeployedPolicy, 'modes'> {
+  readonly bound: BoundJob;
+  /** In place of `bound`, by the clusters that have params of their own. */
+  readonly variants?: ReadonlyMap<string, BoundJob>;
+}
+
+export function jobIn(cluster: string, { bound, variants }: HeldJob): BoundJob {
+  return variants?.get(cluster) ?? bound;
+}
+
+/** What the function's AWS resources are named after. */
+export function stackOf({ deployment, stack = deployment }: FunctionSettings): string {
+  return stack;
 }
 
 /** Answers for removed functions. No configured function can have this name. */

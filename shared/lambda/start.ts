@@ -1,31 +1,16 @@
 import type { SignIn } from '../cluster/transport.ts';
 import { parseJson } from '../json/codec.ts';
-import { bindPolicy, type PolicySettings } from '../policy/bind.ts';
-import type { DeployedPolicy } from '../policy/deployed.ts';
-import { type DefinitionExport, definitionOf, membersOf } from '../policy/loaded.ts';
-import { bindJob, type JobSettings } from '../policy/run-job.ts';
+import type { DefinitionExport } from '../policy/loaded.ts';
 import { startWatchdog } from '../policy/watchdog.ts';
+import { bindAll, type HeldSpec } from './bind-all.ts';
 import { lambdaServices, type Services } from './services.ts';
 import type { FunctionSettings, HeldCode } from './settings.ts';
-import { readSideFile } from './side-files.ts';
 
 const MOST_ERRORS_IN_A_ROW = 20;
 const STACK_FRAME = /^ {4}at .*:\d+:\d+\)?$/gm;
 
-/** Where a policy's or a job's code is: an index into `modules`, and the key of a set's member. */
-export interface CodeAddress {
-  readonly module: number;
-  readonly member?: string;
-}
-
 /** All that an artifact holds besides code. */
-export interface FunctionSpec extends FunctionSettings {
-  /** For each module, what its loader made of the user's files. */
-  readonly data: readonly unknown[];
-  readonly policies: readonly (CodeAddress &
-    Omit<DeployedPolicy, 'bound'> & { readonly settings: PolicySettings })[];
-  readonly job?: CodeAddress & Pick<DeployedPolicy, 'modes'> & { readonly settings: JobSettings };
-}
+export interface FunctionSpec extends FunctionSettings, HeldSpec {}
 
 /** What a generated entry imports. What it leaves out stays out of the artifact. */
 export interface Parts<Handler> extends Pick<Services, 'meetsConditions'> {
@@ -43,9 +28,11 @@ export interface Parts<Handler> extends Pick<Services, 'meetsConditions'> {
 export function start<Handler>(specText: string, parts: Parts<Handler>): Handler {
   const spec = parseJson(specText) as FunctionSpec;
   const held = bindAll(spec, parts.modules);
-  const canRunAway = held.policies.some(({ bound }) => !bound.declaration.bounded);
+  const canRunAway = held.policies
+    .flatMap(({ bound, variants }) => [bound, ...(variants?.values() ?? [])])
+    .some(({ declaration }) => !declaration.bounded);
   const services = {
-    ...lambdaServices(),
+    ...lambdaServices(spec.stack),
     meetsConditions: parts.meetsConditions,
     ...(canRunAway && { watchdog: startWatchdog() }),
   };
@@ -85,25 +72,4 @@ function outliveStrayErrors({ deployment, function: name }: FunctionSpec, { writ
       inARow = 0;
     }).unref();
   });
-}
-
-function bindAll(spec: FunctionSpec, modules: readonly DefinitionExport[]): HeldCode {
-  const members = modules.map((exported, index) => {
-    const file = (name: string) => readSideFile(index, name);
-    return membersOf(definitionOf(exported, { data: spec.data[index], file }));
-  });
-  const codeAt = ({ module, member }: CodeAddress) => members[module]?.get(member);
-  const policies = spec.policies.map(({ name, filter, modes, settings, ...address }) => {
-    const code = codeAt(address);
-    if (!code || code.type === 'job')
-      throw new Error(`${name} is not the policy that it was at synth`);
-    return { name, filter, modes, bound: bindPolicy(code, settings) };
-  });
-  if (!spec.job) return { policies };
-  const code = codeAt(spec.job);
-  if (code?.type !== 'job') throw new Error(`${spec.function} is not the job that it was at synth`);
-  return {
-    policies,
-    job: { bound: bindJob(code, spec.job.settings, policies), modes: spec.job.modes },
-  };
 }

@@ -11,14 +11,14 @@ import { openQueue } from '../wake/queue.ts';
 import { lambdaHandler } from './adapter.ts';
 import { createApp } from './app.ts';
 import type { Services } from './services.ts';
-import type { FunctionSettings, HeldCode } from './settings.ts';
+import { type FunctionSettings, type HeldCode, stackOf } from './settings.ts';
 
 const PROBE_LIMIT_MS = 1500;
 
 /** The Lambda handler of every wake webhook. It tells a job's queue of a write, and always allows. */
 export function wakerHandler(_held: HeldCode, settings: FunctionSettings, services: Services) {
-  const { deployment, woken = [] } = settings;
-  const routes = new Map(woken.map((job) => [wakeNameOf(job.name), routeOf(job, deployment)]));
+  const { woken = [] } = settings;
+  const routes = new Map(woken.map((job) => [wakeNameOf(job.name), routeOf(job, settings)]));
 
   return lambdaHandler(
     createApp({
@@ -40,8 +40,8 @@ export function wakerHandler(_held: HeldCode, settings: FunctionSettings, servic
   );
 }
 
-function routeOf(job: WokenJob, deployment: string) {
-  const queue = openQueue(deployment, job.name);
+function routeOf(job: WokenJob, settings: FunctionSettings) {
+  const queue = openQueue(stackOf(settings), job.name);
   if (!queue) throw new Error(`${QUEUES_VARIABLE} is not set`);
   const announcers = new Map(job.clusters.map((name) => [name, announcerFor(queue, name)]));
   return {
@@ -49,7 +49,7 @@ function routeOf(job: WokenJob, deployment: string) {
     async wake(request: AdmissionRequest, { cluster }: Place): Promise<object> {
       const announce = announcers.get(cluster);
       if (!announce) return { skipped: 'the mode is off' };
-      const { write, reason } = writeIn(request, job, deployment);
+      const { write, reason } = writeIn(request, job, settings.deployment);
       if (!write) return { skipped: reason };
       const subject = { kind: write.kind, namespace: write.namespace, name: write.name };
       return announce(write).then(

@@ -10,7 +10,7 @@ import { openQueue, type QueueRecord, type WakeQueue } from '../wake/queue.ts';
 import { readBack } from '../wake/read-back.ts';
 import { type JobEvent, jobHandler, passMaker } from './job-handler.ts';
 import type { Services } from './services.ts';
-import type { FunctionSettings, HeldCode } from './settings.ts';
+import { type FunctionSettings, type HeldCode, jobIn, stackOf } from './settings.ts';
 
 /** What Lambda sends from a queue. */
 export interface QueueEvent {
@@ -32,14 +32,14 @@ export function wokenJobHandler(
   held: HeldCode,
   settings: FunctionSettings,
   services: Services,
-  queue = openQueue(settings.deployment, settings.function),
+  queue = openQueue(stackOf(settings), settings.function),
 ) {
   const { deployment, function: name } = settings;
   const { transportFor, write } = services;
   if (!queue || !held.job || !transportFor) return jobHandler(held, settings, services);
   const { bound, modes } = held.job;
   const { passSeconds, visibilitySeconds } = wokenLimitsOf(bound.timeoutSeconds);
-  const job = { modes, bound: { ...bound, timeoutSeconds: passSeconds } };
+  const job = { ...held.job, bound: { ...bound, timeoutSeconds: passSeconds } };
   const makePass = passMaker({ ...held, job }, settings, services);
   const isOn = (cluster: string) => (ownValue(modes, cluster) ?? 'off') !== 'off';
 
@@ -64,7 +64,8 @@ export function wokenJobHandler(
   }
 
   const serve = async (cluster: string, batch: readonly WakeMessage[]) => {
-    const reach = { transport: transportFor(cluster), access: bound.declaration.access ?? [] };
+    const { access = [] } = jobIn(cluster, job).declaration;
+    const reach = { transport: transportFor(cluster), access };
     const { due, later, gatheredSince } = await gather(batch, (notices) =>
       readBack(notices, reach),
     );

@@ -102,7 +102,7 @@ export interface PolicyDeclaration extends Needs, Interception {
   /** Also keep the metrics of its reviews for each kind that `on` names. Each is billed. */
   readonly metricsByKind?: boolean;
   /** Exemptions that the policy takes in its params, so that their expiry is warned of too. */
-  readonly ownExemptions?: readonly Pick<Exemption, 'reason' | 'expires'>[];
+  readonly ownExemptions?: readonly Pick<Exemption, 'reason' | 'expires' | 'clusters'>[];
   /**
    * Mutators: a request must also pass one of these. A selector cannot say "or", so each becomes a
    * webhook of its own, and a request that passes two is sent twice.

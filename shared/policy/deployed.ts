@@ -15,6 +15,8 @@ interface NamedPolicy {
 export interface DeployedPolicy extends NamedPolicy {
   /** By cluster. */
   readonly modes: Readonly<Record<string, Mode>>;
+  /** In place of `bound`, by the clusters that have params of their own. */
+  readonly variants?: ReadonlyMap<string, BoundPolicy>;
 }
 
 /** A policy as one cluster has it. */
@@ -24,8 +26,10 @@ export interface ClusterPolicy extends NamedPolicy {
   readonly withheld?: string;
 }
 
-export function inCluster({ modes, ...policy }: DeployedPolicy, cluster: string): ClusterPolicy {
-  return { ...policy, mode: ownValue(modes, cluster) ?? 'off' };
+export function inCluster(policy: DeployedPolicy, cluster: string): ClusterPolicy {
+  const { name, filter, modes, variants } = policy;
+  const bound = variants?.get(cluster) ?? policy.bound;
+  return { name, filter, bound, mode: ownValue(modes, cluster) ?? 'off' };
 }
 
 export function filtersOf({ bound, filter }: Omit<NamedPolicy, 'name'>): Filter[] {

@@ -4,6 +4,8 @@ export const METRIC_NAMESPACE = 'Gatehouse';
 
 /** Stands for any name that is not in the config. */
 export const UNKNOWN_CLUSTER = '_unknown';
+/** The same, where an API server is calling, whose cluster is then locked out. */
+export const REMOVED_CLUSTER = '_removed';
 
 export const METRIC_OF_VERDICT = {
   allow: 'Allowed',

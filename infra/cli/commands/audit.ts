@@ -2,7 +2,7 @@ import { Namespace } from '../../../shared/kubernetes/resources.ts';
 import { auditCluster } from '../../check/audit.ts';
 import { openKubeconfig } from '../../operate/kubeconfig.ts';
 import { type JudgingOptions, report, simulatorsFrom, withJudging } from '../judging.ts';
-import { command, withKubeconfig } from '../options.ts';
+import { command, inContextOf, withKubeconfig } from '../options.ts';
 import { tell } from '../terminal.ts';
 
 const PROGRESS_INTERVAL_MS = 2000;
@@ -18,8 +18,8 @@ export const audit = withKubeconfig(
 )
   .option('-n, --namespace <name>', 'only this namespace (default: the whole cluster)')
   .action(async (options: JudgingOptions) => {
-    const simulators = simulatorsFrom(options);
-    const cluster = await openKubeconfig(options);
+    const { cluster: entry, simulators } = simulatorsFrom(options);
+    const cluster = await openKubeconfig(inContextOf(entry, options));
     const { namespace } = options;
     // A list in a namespace that does not exist is empty, and would pass for a clean one.
     if (namespace !== undefined) {

@@ -8,7 +8,7 @@ import { openKubeconfig } from '../../operate/kubeconfig.ts';
 import { visible } from '../../report/escape.ts';
 import type { ReportEntry } from '../../report/format.ts';
 import { type JudgingOptions, report, simulatorsFrom, withJudging } from '../judging.ts';
-import { collect, command, withKubeconfig } from '../options.ts';
+import { collect, command, inContextOf, withKubeconfig } from '../options.ts';
 import { tell } from '../terminal.ts';
 
 interface Options extends JudgingOptions {
@@ -40,9 +40,11 @@ export const check = withKubeconfig(
   .option('--as <user>', 'who creates the objects (default: gatehouse)')
   .option('--as-group <group>', "one of that user's groups; repeatable", collect)
   .action(async (paths: string[], options: Options) => {
-    const simulators = simulatorsFrom(options);
+    const { cluster: entry, simulators } = simulatorsFrom(options);
     const cluster =
-      options.kubeconfig || options.context ? await openKubeconfig(options) : undefined;
+      options.kubeconfig || options.context
+        ? await openKubeconfig(inContextOf(entry, options))
+        : undefined;
     const user = {
       ...(options.as && { username: options.as }),
       groups: [...(options.asGroup ?? []), 'system:authenticated'],

@@ -1,8 +1,8 @@
 import { diagnose } from '../../operate/doctor.ts';
-import { openKubeconfig } from '../../operate/kubeconfig.ts';
+import { faultsOfIdleStack } from '../../operate/fleet-cluster.ts';
 import {
-  deployedClusterFrom,
   type OperatingOptions,
+  operatedFrom,
   operatingCommand,
   withClientCertificate,
   withCluster,
@@ -21,11 +21,9 @@ export const doctor = withClientCertificate(
     ),
   ),
 ).action(async (options: OperatingOptions) => {
-  const [deployed, { client }] = await Promise.all([
-    deployedClusterFrom(options),
-    openKubeconfig(options),
-  ]);
-  const { faults, warnings } = await diagnose(deployed, client);
+  const { cluster, deployed, idle } = await operatedFrom(options);
+  const { faults: own, warnings } = await diagnose(deployed, cluster.installation.client);
+  const faults = [...own, ...(idle ? await faultsOfIdleStack(cluster, idle) : [])];
   for (const { problem, remedy } of faults) print(`problem: ${problem}\n  fix: ${remedy}`);
   for (const warning of warnings) print(`warning: ${warning}`);
   if (faults.length > 0) process.exitCode = 1;

@@ -1,10 +1,9 @@
+import { prepareIdleStack } from '../../operate/fleet-cluster.ts';
 import { install as installIn } from '../../operate/install.ts';
-import { openKubeconfig } from '../../operate/kubeconfig.ts';
 import { PROBE_PATIENCE_SECONDS } from '../../operate/probe.ts';
 import {
-  deployedClusterFrom,
-  installationIn,
   type OperatingOptions,
+  operatedFrom,
   operatingCommand,
   withClientCertificate,
   withCluster,
@@ -33,13 +32,13 @@ export const install = withClientCertificate(
     PROBE_PATIENCE_SECONDS,
   )
   .action(async (options: OperatingOptions & { force?: boolean; wait: number }) => {
-    const deployed = await deployedClusterFrom(options);
-    const kubeconfig = await openKubeconfig(options);
-    const { server, ca, servername } = await kubeconfig.account();
-    await installIn(deployed, installationIn(kubeconfig, options), {
-      address: { server, ca, servername },
+    const { cluster, deployed, idle } = await operatedFrom(options);
+    const address = await cluster.address();
+    await installIn(deployed, cluster.installation, {
+      address,
       force: options.force,
       patienceMs: options.wait * 1000,
     });
-    print(`${server} is installed as ${deployed.cluster.name}`);
+    if (idle) await prepareIdleStack(cluster, idle);
+    print(`${address.server} is installed as ${deployed.cluster.name}`);
   });

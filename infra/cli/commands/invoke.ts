@@ -19,7 +19,13 @@ import { readAsKubectl } from '../../yaml/kubectl.ts';
 import { itemsOf } from '../../yaml/lists.ts';
 import { readStream, readText } from '../../yaml/read.ts';
 import { unlessStopped } from '../ending.ts';
-import { type ConfigOption, command, deploymentFrom, withKubeconfig } from '../options.ts';
+import {
+  type ConfigOption,
+  command,
+  deploymentFrom,
+  inContextOf,
+  withKubeconfig,
+} from '../options.ts';
 import { policyWatchdog } from '../stall-guard.ts';
 import { print, tell } from '../terminal.ts';
 
@@ -59,7 +65,9 @@ export const invoke = withKubeconfig(
         : readText(file, MAX_REVIEW_BYTES);
     const input = objectIn(text, file);
     const kubeconfig =
-      options.kubeconfig || options.context ? await openKubeconfig(options) : undefined;
+      options.kubeconfig || options.context
+        ? await openKubeconfig(inContextOf(cluster, options))
+        : undefined;
 
     async function send(review: object, called?: readonly string[]) {
       const { status, body } = await unlessStopped(() =>

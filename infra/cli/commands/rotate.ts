@@ -1,10 +1,13 @@
 import { Option } from 'commander';
-import { openKubeconfig } from '../../operate/kubeconfig.ts';
+import { stackOfRelease } from '../../manifests/release.ts';
+import { reachCluster } from '../../operate/fleet-cluster.ts';
 import { retireOldToken, rotatePathToken, stageToken } from '../../operate/rotate.ts';
 import {
   deployedClusterFrom,
-  installationIn,
+  entryFrom,
+  fleetAccessFrom,
   type OperatingOptions,
+  operatedFrom,
   operatingCommand,
   withCluster,
   withStack,
@@ -41,7 +44,12 @@ export const rotate = withCluster(
     ).conflicts('stage'),
   )
   .action(async (options: Options) => {
-    const deployed = await deployedClusterFrom(options);
+    const access = fleetAccessFrom(options);
+    const entry = entryFrom(access.fleet, options);
+    // Only the cluster can say which of two stacks it calls.
+    const deployed = entry.standby
+      ? (await operatedFrom(options)).deployed
+      : await deployedClusterFrom(options);
     const { name, auth } = deployed.cluster;
     const again = `gatehouse rotate --cluster ${name}`;
     if (auth === 'mtls')
@@ -61,11 +69,13 @@ export const rotate = withCluster(
       );
     }
     if (auth === 'bearer') await retireOldToken(deployed);
-    else
-      await rotatePathToken(
-        deployed,
-        installationIn(await openKubeconfig(options), options),
-        options.grace,
-      );
+    else {
+      const cluster = await reachCluster(access, entry);
+      const isIdle =
+        deployed.cluster.stacks &&
+        (await cluster.calledStack()) !== stackOfRelease(deployed.release);
+      if (isIdle) await retireOldToken(await stageToken(deployed));
+      else await rotatePathToken(deployed, cluster.installation, options.grace);
+    }
     print('Rotated. The old token stops working within a minute.');
   });

@@ -5,7 +5,13 @@ import { withLocalStack } from '../../local/temporary.ts';
 import { type KubeconfigOptions, openKubeconfig } from '../../operate/kubeconfig.ts';
 import { unlessStopped } from '../ending.ts';
 import { printLog } from '../log-lines.ts';
-import { type ConfigOption, command, deploymentFrom, withKubeconfig } from '../options.ts';
+import {
+  type ConfigOption,
+  command,
+  deploymentFrom,
+  inContextOf,
+  withKubeconfig,
+} from '../options.ts';
 
 interface Options extends ConfigOption, KubeconfigOptions {
   readonly cluster?: string;
@@ -37,7 +43,7 @@ export const run = withKubeconfig(
         `${name} is off in ${cluster.name}; set its mode to enforce, or pass another --cluster`,
       );
     }
-    const kubeconfig = await openKubeconfig(options);
+    const kubeconfig = await openKubeconfig(inContextOf(cluster, options));
     const accountFor = options.ownAccounts
       ? accountsThrough(kubeconfig, options)
       : ownAccountsIfInstalled(kubeconfig);

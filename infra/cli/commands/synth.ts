@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { App } from 'aws-cdk-lib';
-import { createStack } from '../../aws/stack.ts';
+import { createStacks } from '../../aws/stack.ts';
 import { lockFolder } from '../../local/lock.ts';
 import { decodeText } from '../../yaml/read.ts';
 import { type ConfigOption, command } from '../options.ts';
@@ -20,12 +20,15 @@ export const synth = command('synth', 'Write the cloud assembly, offline. cdk.js
     context: outdirFromCdk ? undefined : contextOfProject(),
   });
   const fromContext: string | undefined = app.node.tryGetContext('config');
-  const { stackName } = createStack(app, fromContext ?? config);
-  const { messages, templateFullPath } = app.synth().getStackByName(stackName);
+  const stacks = createStacks(app, fromContext ?? config);
+  const assembly = app.synth();
   // The CDK CLI reports these itself.
   if (outdirFromCdk) return;
-  for (const { level, entry } of messages) tell(`${level}: ${entry.data}`);
-  tell(`wrote ${templateFullPath}`);
+  const written = stacks.map(({ stackName }) => assembly.getStackByName(stackName));
+  const messages = written.flatMap((stack) => stack.messages);
+  for (const line of new Set(messages.map(({ level, entry }) => `${level}: ${entry.data}`)))
+    tell(line);
+  for (const { templateFullPath } of written) tell(`wrote ${templateFullPath}`);
 });
 
 /** The feature flags that the CDK CLI would pass, so that both write the same template. */

@@ -1,7 +1,7 @@
-import { openKubeconfig } from '../../operate/kubeconfig.ts';
-import { uninstall as uninstallFrom } from '../../operate/uninstall.ts';
+import { reachCluster, uninstallFrom } from '../../operate/fleet-cluster.ts';
 import {
-  installationIn,
+  entryFrom,
+  fleetAccessFrom,
   type OperatingOptions,
   operatingCommand,
   withCluster,
@@ -14,5 +14,8 @@ export const uninstall = withCluster(
     ['uninstall --cluster prod --context prod'],
   ),
 ).action(async (options: OperatingOptions) => {
-  await uninstallFrom(installationIn(await openKubeconfig(options), options), options.cluster);
+  const access = fleetAccessFrom(options);
+  // Whatever name it is installed under, the cluster is freed unless --cluster says otherwise.
+  const { context } = entryFrom(access.fleet, options);
+  await uninstallFrom(access.fleet, await reachCluster(access, { name: options.cluster, context }));
 });
