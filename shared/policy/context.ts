@@ -3,6 +3,7 @@ import type { Transport } from '../cluster/transport.ts';
 import type { KubernetesObject, WorkloadKind } from '../kubernetes/resource.ts';
 import type { Place } from '../naming/place.ts';
 import type { AdmissionRequest } from '../review/request.ts';
+import type { Mode } from './bind.ts';
 import type { Change } from './change.ts';
 import type { Violation } from './decision.ts';
 import type { ClusterPolicy } from './deployed.ts';
@@ -32,6 +33,8 @@ export interface MutateContext<T, Params> extends RunContext<Params> {
   /** From the request, since the object may not state it. */
   readonly namespace: string | undefined;
   readonly request: Omit<AdmissionRequest, 'uid' | 'object' | 'oldObject'>;
+  /** The policy's own, in this cluster. It is applied to whatever the policy does. */
+  readonly mode: Mode;
   /** Reads what the policy declares in `access`. */
   readonly cluster: ClusterReader;
   /** The config's custom kinds that make Pods. */

@@ -5,7 +5,7 @@ import type { Place } from '../naming/place.ts';
 import { derivePatch } from '../patch/derive-patch.ts';
 import { draftOf } from '../patch/draft.ts';
 import { type AdmissionRequest, nameOf, subjectOf } from '../review/request.ts';
-import type { BoundPolicy } from './bind.ts';
+import type { BoundPolicy, Mode } from './bind.ts';
 import type { Log, ValidateContext } from './context.ts';
 import type { Deadline } from './deadline.ts';
 import { type Decision, decide, type Violation } from './decision.ts';
@@ -13,6 +13,7 @@ import { watchRequester } from './requester.ts';
 
 export interface Surroundings {
   readonly place: Place;
+  readonly mode: Mode;
   readonly deadline: Deadline;
   readonly cluster: ClusterReader;
   readonly log: Log;
@@ -22,7 +23,7 @@ export interface Surroundings {
 export async function evaluate(
   { policy, params, workloadKinds }: BoundPolicy,
   request: AdmissionRequest,
-  { place, deadline, cluster, log }: Surroundings,
+  { place, mode, deadline, cluster, log }: Surroundings,
 ): Promise<Decision> {
   const violations: Violation[] = [];
   const warnings: string[] = [];
@@ -36,6 +37,7 @@ export async function evaluate(
     namespace: request.namespace || undefined,
     request: { ...details, userInfo: requester.userInfo },
     place,
+    mode,
     cluster,
     workloadKinds,
     signal: deadline.signal,

@@ -57,6 +57,7 @@ export async function runPolicy(
     if (unjudged) return unjudged;
     const surroundings: Surroundings = {
       place,
+      mode,
       deadline,
       cluster: options.connect?.(deadline.signal) ?? NO_CLUSTER,
       log: boundedLog(options.log, redact),

@@ -4,13 +4,14 @@ import { type RuleType, typeOf } from '../../../shared/kyverno/model/policy.ts';
 import type { Engine, EnginePart, Folder } from '../engine.ts';
 import { loadGenerateRules } from './generate/index.ts';
 import { withOneJob } from './generate/part.ts';
+import { loadImageRules } from './images/index.ts';
 import { admissionParts } from './policies/parts.ts';
 import { type ReadPolicy, readPolicies } from './policies/read.ts';
 
 /** Each is given the policies that have rules of its type. */
 const RULE_LOADERS: Partial<
   Record<RuleType, (policies: ReadPolicy[], folder: Folder) => EnginePart[]>
-> = { generate: loadGenerateRules };
+> = { generate: loadGenerateRules, verifyImages: loadImageRules };
 
 /** Each loads, refuses or passes over every document of its group. */
 const GROUP_LOADERS: Record<string, (folder: Folder) => EnginePart[]> = {

@@ -2,23 +2,40 @@
 import { kindOf } from '../../../shared/kubernetes/resource.ts';
 import { cel } from '../../../shared/kyverno/extensions/cel.ts';
 import { compileGeneration } from '../../../shared/kyverno/generate/rule.ts';
+import type { Registries } from '../../../shared/kyverno/images/registries.ts';
+import { compileImageRule } from '../../../shared/kyverno/images/rule.ts';
 import type { RuleResult } from '../../../shared/kyverno/model/result.ts';
 import { compilePolicy } from '../../../shared/kyverno/rules/apply-policy.ts';
 import { rulesOf } from '../../../shared/kyverno/rules/autogen.ts';
 import type { Engines } from '../../../shared/kyverno/rules/rule.ts';
 import { subjectOf } from '../../../shared/review/request.ts';
+import { readImageRules } from '../../engines/kyverno/images/read.ts';
 import { readPolicies } from '../../engines/kyverno/policies/read.ts';
 import { NotStated } from './cluster.ts';
 import type { Inputs } from './inputs.ts';
 import { loadAlone } from './loading.ts';
 import type { PolicyKind, Verdict } from './tested-policy.ts';
 
+const unasked = () => Promise.reject(new NotStated('it asks a registry, and tests use no network'));
+const NO_REGISTRIES: Registries = {
+  client: {
+    allows: () => true,
+    digestOf: unasked,
+    manifest: unasked,
+    blob: unasked,
+    referrers: unasked,
+  },
+  verifier: { verify: unasked },
+};
+
 export const clusterPolicies: PolicyKind = {
   owns: (object) =>
     kindOf(object).group === 'kyverno.io' && ['ClusterPolicy', 'Policy'].includes(object.kind),
   load(document, inputs) {
-    const policy = readPolicies(loadAlone(document, inputs).folder)[0]?.policy;
-    if (!policy) throw new Error('the loader passed it over');
+    const { folder } = loadAlone(document, inputs);
+    const [read] = readPolicies(folder);
+    if (!read) throw new Error('the loader passed it over');
+    const policy = readImageRules(read, folder);
     const apply = compilePolicy(policy, enginesFor(inputs));
     return {
       rules: rulesOf(policy).map(({ name }) => name),
@@ -41,7 +58,11 @@ function enginesFor({ images }: Inputs): Engines {
         throw new NotStated(`it asks a registry about ${reference}; give the test a value`);
       return { ...stated, configData: stated.config };
     },
-    bodies: { generate: (rule) => compileGeneration(rule, engines) },
+    bodies: {
+      generate: (rule) => compileGeneration(rule, engines),
+      verifyImages: (rule, policy) =>
+        compileImageRule(rule, policy, { registries: NO_REGISTRIES, afterPinning: false }),
+    },
   };
   return engines;
 }

@@ -10,6 +10,7 @@ import {
 import { builtInResources } from '../../../shared/simulator/kinds.ts';
 import { readerOf } from '../../../shared/testing/stand-ins.ts';
 import { clusterHolding } from '../trial.ts';
+import { STATED_GROUP } from './global-entries.ts';
 import type { Inputs } from './inputs.ts';
 
 /** A rule needs something that the test does not state. Its result is then not known. */
@@ -19,7 +20,7 @@ export class NotStated extends Unavailable {}
  * The cluster that a test describes. A test that says nothing of a kind does not say that there are
  * none, unless it has a context file. An object that is asked for by name may be one of its resources.
  */
-export function clusterOfTest({ test, stored, resources }: Inputs): ClusterReader {
+export function clusterOfTest({ test, stored, resources, globals }: Inputs): ClusterReader {
   const described = clusterHolding(stored);
   const whole = clusterHolding([...stored, ...resources]);
   const isComplete = test.context !== undefined || test.clusterResources.length > 0;
@@ -58,6 +59,12 @@ export function clusterOfTest({ test, stored, resources }: Inputs): ClusterReade
         .map(({ objectType: _, ...one }) => ({ ...one, version: version ?? 'v1', verbs: [] })),
     ],
     async get(resource, name) {
+      if (resource.group === STATED_GROUP) {
+        if (globals.has(name.name)) return globals.get(name.name) as object;
+        throw new NotStated(
+          `it reads the GlobalContextEntry ${name.name}; state it in globalContextEntries`,
+        );
+      }
       const answer = test.apiCallResponses.length > 0 && answerTo(pathOf(resource, name));
       if (answer) return answer.body as object;
       return whole.get(typed(resource, [...stored, ...resources]), name);

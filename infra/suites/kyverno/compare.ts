@@ -34,10 +34,11 @@ export function compare(expected: Expectation, finding: Finding): Conclusion {
     (left, right) => PRECEDENCE.indexOf(left.status) - PRECEDENCE.indexOf(right.status),
   );
   if (verdict?.status === 'unjudged') return { outcome: 'not-run', message: verdict.message };
-  const problem =
-    otherStatus(expected.status, verdict) ??
-    otherPatch(expected, finding.object) ??
-    otherObjects(expected, verdicts);
+  const difference = otherPatch(expected, finding.object) ?? otherObjects(expected, verdicts);
+  // A rule that mutates or generates never fails. There, `fail` says that the result is not as stated.
+  if (expected.status === 'fail' && difference && verdict?.status === 'pass')
+    return { outcome: 'passed' };
+  const problem = otherStatus(expected.status, verdict) ?? difference;
   if (problem) return { outcome: 'failed', message: problem };
   const isByDefault = !verdict && expected.status === 'pass';
   return { outcome: 'passed', ...(isByDefault && { message: `${UNMATCHED}, and so is admitted` }) };
@@ -64,7 +65,7 @@ function otherPatch({ patched }: Expectation, object: UnknownObject): string | u
 /** Each object that the test states must be among those that were generated. */
 function otherObjects({ generated = [], status }: Expectation, verdicts: readonly Verdict[]) {
   const made = verdicts.flatMap((verdict) => verdict.generated ?? []).map(placed);
-  const problems = (status === 'pass' ? generated : []).flatMap((wanted) => {
+  const problems = (['pass', 'fail'].includes(status) ? generated : []).flatMap((wanted) => {
     const name = `${wanted.kind} ${wanted.metadata.name}`;
     const found = counterpartOf(wanted, made);
     if (!found) return `${name} is not generated`;

@@ -3,6 +3,7 @@ import { builtInResource } from '../../../shared/simulator/kinds.ts';
 import type { FolderDocument } from '../../engines/engine.ts';
 import { readDocuments } from '../../loaders/documents.ts';
 import { besideFile, documentIn, objectsIn } from './files.ts';
+import { globalValuesOf, withGlobalEntries } from './global-entries.ts';
 import {
   contextSchema,
   type Requester,
@@ -23,6 +24,8 @@ export interface Inputs {
   readonly requester: Requester;
   /** What the test says that the cluster holds, its Namespaces included. */
   readonly stored: readonly UnknownObject[];
+  /** What each GlobalContextEntry holds. */
+  readonly globals: ReadonlyMap<string, unknown>;
   /** What a registry would say of each image. */
   readonly images: readonly { readonly image: string; readonly [field: string]: unknown }[];
 }
@@ -34,7 +37,11 @@ const isPolicy = ({ object }: FolderDocument) =>
 /** Throws an `InputError` if a file is missing or is not understood. */
 export function readInputs(test: Test, file: string): Inputs {
   const at = (path: string) => besideFile(file, path);
-  const documents = readDocuments([...test.policies, ...test.exceptions].map(at));
+  const documents = withGlobalEntries(
+    readDocuments([...test.policies, ...test.exceptions].map(at)),
+    test,
+    file,
+  );
   const values = test.variables
     ? documentIn(at(test.variables), valuesSchema)
     : (test.values ?? valuesSchema.parse({}));
@@ -65,6 +72,7 @@ export function readInputs(test: Test, file: string): Inputs {
       ...params.map(({ object }) => object),
       ...[...sources].map(at).flatMap(objectsIn),
     ].map(placed),
+    globals: globalValuesOf(test, file),
     images: contexts.flatMap(({ images }) => images),
   };
 }

@@ -105,6 +105,16 @@ export const testSchema = z.object({
       response: z.object({ statusCode: z.number().default(200), body: z.unknown().optional() }),
     }),
   ),
+  globalContextEntries: list(
+    z.object({
+      name,
+      data: z.unknown().optional(),
+      resources: list(z.unknown()),
+      resourceFiles: paths,
+      fieldPath: text,
+      projections: list(z.object({ name, path: z.string() })),
+    }),
+  ),
   jsonPayload: text,
   jsonPayloads: paths,
   httpPayloads: paths,

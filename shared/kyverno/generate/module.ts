@@ -1,4 +1,5 @@
 import { engineSet, type LoadedInput } from '../../policy/loaded.ts';
+import { allExtensions } from '../modules/all-extensions.ts';
 import type { Generator } from './job/generator.ts';
 import { generateJob } from './job/job.ts';
 import { type GeneratingRule, ruleGenerator } from './rule-generator.ts';
@@ -7,7 +8,7 @@ import { type GeneratingRule, ruleGenerator } from './rule-generator.ts';
 export type LoadedGenerator = { readonly language: 'rule' } & GeneratingRule;
 
 function generatorOf(loaded: LoadedGenerator): Generator {
-  return ruleGenerator(loaded, {});
+  return ruleGenerator(loaded, allExtensions(loaded));
 }
 
 export default ({ data }: LoadedInput) =>

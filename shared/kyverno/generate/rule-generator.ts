@@ -1,4 +1,5 @@
 import { subjectOf } from '../../review/request.ts';
+import type { Deployment } from '../admission/deployed.ts';
 import type { Extensions } from '../model/extensions.ts';
 import type { LoadedPolicy } from '../model/policy.ts';
 import { compilePolicy } from '../rules/apply-policy.ts';
@@ -7,7 +8,7 @@ import type { Generator, GeneratorPlan } from './job/generator.ts';
 import { compileGeneration } from './rule.ts';
 
 /** One `generate` rule of a ClusterPolicy or Policy. Plain JSON. */
-export interface GeneratingRule {
+export interface GeneratingRule extends Omit<Deployment, 'policies'> {
   readonly plan: GeneratorPlan;
   /** Its last rule is the one. It has others only where they can keep that from applying. */
   readonly policy: LoadedPolicy;

@@ -17,7 +17,11 @@ export function loadGenerateRules(policies: readonly ReadPolicy[], folder: Folde
   return generatorParts(policies.flatMap((read) => generatorsOf(read, folder)));
 }
 
-function generatorsOf({ document, policy: whole }: ReadPolicy, folder: Folder): LoadedGenerator[] {
+function generatorsOf(
+  { document, policy: whole, celAccess }: ReadPolicy,
+  folder: Folder,
+): LoadedGenerator[] {
+  const { registries, hosts } = folder.params;
   const earlier: Rule[] = [];
   return whole.rules.flatMap((written, at): LoadedGenerator[] => {
     if (!written.generate) return [];
@@ -36,7 +40,7 @@ function generatorsOf({ document, policy: whole }: ReadPolicy, folder: Folder): 
       rules.some(({ name }) => matchesAny(ruleNames, name)),
     );
     const policy = { ...whole, rules, exceptions };
-    const plan = planOf(policy, rule, folder);
+    const plan = planOf({ document, policy, celAccess }, rule, folder);
     const faults: Fault[] = [
       ...faultsOfGeneration(policy, generate as Generation),
       ...[...new Set(plan.triggers.flatMap((one) => faultOfTrigger(one) ?? []))].map((message) => ({
@@ -53,7 +57,7 @@ function generatorsOf({ document, policy: whole }: ReadPolicy, folder: Folder): 
       folder.warn(document, `rule ${rule.name}: ${message}`, { path });
     return faults.length > 0 || plan.triggers.length === 0
       ? []
-      : [{ language: 'rule', plan, policy }];
+      : [{ language: 'rule', plan, policy, registries, hosts }];
   });
 }
 

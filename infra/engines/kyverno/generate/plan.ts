@@ -2,16 +2,19 @@ import { kindOf, type Resource } from '../../../../shared/kubernetes/resource.ts
 import type { GeneratorPlan, Place } from '../../../../shared/kyverno/generate/job/generator.ts';
 import type { Generation, Target } from '../../../../shared/kyverno/generate/rule.ts';
 import { parseKind } from '../../../../shared/kyverno/match/kinds.ts';
-import type { LoadedPolicy, Rule } from '../../../../shared/kyverno/model/policy.ts';
+import type { Rule } from '../../../../shared/kyverno/model/policy.ts';
 import { followField } from '../../../../shared/policy/field-path.ts';
 import type { Folder } from '../../engine.ts';
 import { accessOf } from '../policies/access.ts';
+import { registryNeedsOf } from '../policies/deploy.ts';
+import type { ReadPolicy } from '../policies/read.ts';
 import { targetsOf } from '../policies/targets.ts';
 
 const fixed = (text: unknown) =>
   typeof text === 'string' && text !== '' && !text.includes('{{') ? text : undefined;
 
-export function planOf(policy: LoadedPolicy, rule: Rule, folder: Folder): GeneratorPlan {
+export function planOf(read: ReadPolicy, rule: Rule, folder: Folder): GeneratorPlan {
+  const { policy, celAccess = [] } = read;
   const generation = rule.generate as Generation;
   const targets: readonly Target[] = generation.foreach ?? [generation];
   const placesOf = (target: Target, namespace: string | undefined): Place[] =>
@@ -33,7 +36,8 @@ export function planOf(policy: LoadedPolicy, rule: Rule, folder: Folder): Genera
       const places = source ? placesOf(target, source.namespace) : [];
       return places.map((place) => ({ ...place, name: fixed(target.clone?.name) }));
     }),
-    access: accessOf(policy, folder.params),
+    access: [...accessOf(policy, folder.params), ...celAccess],
+    aws: registryNeedsOf(read, folder).aws,
     boundRoles: roles.every((role) => role !== undefined) ? roles : undefined,
     namespace: policy.namespace,
     synchronize: generation.synchronize ?? false,

@@ -41,7 +41,7 @@ export function deployedRules(
   return { policy, declaration, namespaceSelected };
 }
 
-function registryNeedsOf({ document, policy }: ReadPolicy, folder: Folder): Needs {
+export function registryNeedsOf({ document, policy }: ReadPolicy, folder: Folder): Needs {
   const lookups = policy.rules.flatMap(entriesOf).flatMap(({ entry }) => entry.imageRegistry ?? []);
   if (lookups.length === 0) return {};
   if (folder.params.registries.length === 0) {
@@ -61,7 +61,7 @@ function registryNeedsOf({ document, policy }: ReadPolicy, folder: Folder): Need
 }
 
 /** A policy that is not for admission still has its findings reported. */
-function strictestModeOf(policy: LoadedPolicy) {
+export function strictestModeOf(policy: LoadedPolicy) {
   if (!policy.admission) return 'audit';
   const enforces = policy.rules.some(({ validate }) => {
     const { usual, overrides } = actionsOf(policy, validate);

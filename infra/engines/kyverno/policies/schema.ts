@@ -83,7 +83,7 @@ export const apiCall = z.strictObject({
   service: lacking('call the service from a policy in TypeScript'),
 });
 
-const oneOf = (...keys: string[]) =>
+export const oneOf = (...keys: string[]) =>
   z.refine<Record<string, unknown>>(
     (value) => keys.filter((key) => value[key] !== undefined).length === 1,
     `needs exactly one of ${keys.join(', ')}`,

@@ -2,6 +2,7 @@
 import type { ClusterReader } from '../../../cluster/client.ts';
 import type { Permission } from '../../../cluster/permissions.ts';
 import type { Resource, UnknownObject } from '../../../kubernetes/resource.ts';
+import type { AwsPermission } from '../../../policy/declaration.ts';
 import type { AdmissionRequest } from '../../../review/request.ts';
 
 /** Objects of one kind. The group and the plural may be `*`, and the cluster is then asked. */
@@ -22,6 +23,7 @@ export interface GeneratorPlan {
   readonly sources: readonly (Place & { readonly name?: string })[];
   /** What else `generate` reads. */
   readonly access: readonly Permission[];
+  readonly aws?: readonly AwsPermission[];
   /** The names of the roles that its bindings refer to. @default any, if it makes bindings */
   readonly boundRoles?: readonly string[];
   /** Of a namespaced policy: its triggers, and all that it makes, are in this namespace. */

@@ -18,6 +18,7 @@ export function generateJob(generators: readonly Generator[]): ScheduledJob {
     description: 'Creates the objects that policies generate, and keeps the synchronized ones so.',
     everyMinutes: 5,
     access: distinct(generators.flatMap(accessOf)),
+    aws: distinct(generators.flatMap(({ aws = [] }) => aws)),
     wakeOn: distinct(generators.flatMap(wakeRulesOf)),
     prerequisites: generators.map(emptyRecordOf),
     async run(context) {
