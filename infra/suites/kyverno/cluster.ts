@@ -18,12 +18,15 @@ export class NotStated extends Unavailable {}
 
 /**
  * The cluster that a test describes. A test that says nothing of a kind does not say that there are
- * none, unless it has a context file. An object that is asked for by name may be one of its resources.
+ * none, unless it has a file of what is stored. An object that is asked for by name may be one of its resources.
  */
 export function clusterOfTest({ test, stored, resources, globals }: Inputs): ClusterReader {
   const described = clusterHolding(stored);
   const whole = clusterHolding([...stored, ...resources]);
-  const isComplete = test.context !== undefined || test.clusterResources.length > 0;
+  const isComplete =
+    test.context !== undefined ||
+    test.clusterResources.length > 0 ||
+    test.results.some(({ cloneSourceResource }) => cloneSourceResource);
   const isOf = (resource: Resource) => (object: KubernetesObject) =>
     kindOf(object).group === resource.group &&
     (object.kind === resource.kind || pluralOf(object.kind) === resource.plural);
@@ -36,6 +39,12 @@ export function clusterOfTest({ test, stored, resources, globals }: Inputs): Clu
     throw new NotStated(
       `it reads ${resource.plural} from the cluster; give the test a value for that, or the objects in clusterResources`,
     );
+  }
+
+  /** The namespace of a resource exists, whether or not the test describes it. */
+  function impliedNamespace(name: string) {
+    const isInUse = resources.some(({ metadata }) => metadata.namespace === name);
+    return isInUse ? { apiVersion: 'v1', kind: 'Namespace', metadata: { name } } : undefined;
   }
 
   function answerTo(path: string) {
@@ -67,7 +76,8 @@ export function clusterOfTest({ test, stored, resources, globals }: Inputs): Clu
       }
       const answer = test.apiCallResponses.length > 0 && answerTo(pathOf(resource, name));
       if (answer) return answer.body as object;
-      return whole.get(typed(resource, [...stored, ...resources]), name);
+      const found = await whole.get(typed(resource, [...stored, ...resources]), name);
+      return found ?? (resource.kind === 'Namespace' ? impliedNamespace(name.name) : undefined);
     },
     async list(resource, options) {
       const answer = test.apiCallResponses.length > 0 && answerTo(pathOf(resource, options));

@@ -28,8 +28,18 @@ const PRECEDENCE: readonly Verdict['status'][] = [
 ];
 const UNMATCHED = 'the resource is not matched';
 
+function verdictsOn(expected: Expectation, { verdicts }: Finding): Verdict[] {
+  return verdicts.filter(({ rule }) => isRuleNamed(expected.rule, rule));
+}
+
+/** An entry that fits several resources is about those of them that the rule matches. */
+export function meantBy(expected: Expectation, findings: readonly Finding[]): readonly Finding[] {
+  const matched = findings.filter((finding) => verdictsOn(expected, finding).length > 0);
+  return matched.length > 0 ? matched : findings;
+}
+
 export function compare(expected: Expectation, finding: Finding): Conclusion {
-  const verdicts = finding.verdicts.filter(({ rule }) => isRuleNamed(expected.rule, rule));
+  const verdicts = verdictsOn(expected, finding);
   const [verdict] = verdicts.toSorted(
     (left, right) => PRECEDENCE.indexOf(left.status) - PRECEDENCE.indexOf(right.status),
   );

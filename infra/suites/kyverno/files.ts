@@ -49,7 +49,7 @@ export function checked<T extends z.ZodType>(value: unknown, schema: T, file: st
   throw new InputError(
     result.error.issues.map(({ path, message }) => ({
       file,
-      message: `${z.core.toDotPath(path)}: ${message}`,
+      message: [z.core.toDotPath(path), message].filter(Boolean).join(': '),
     })),
   );
 }

@@ -3,7 +3,7 @@ import { describeError } from '../../../shared/errors/describe.ts';
 import { isRecord } from '../../../shared/json/values.ts';
 import type { UnknownObject } from '../../../shared/kubernetes/resource.ts';
 import type { CaseResult, SuiteFormat } from '../suite.ts';
-import { type Conclusion, compare } from './compare.ts';
+import { type Conclusion, compare, meantBy } from './compare.ts';
 import {
   describeSubject,
   isRuleNamed,
@@ -15,7 +15,7 @@ import {
 import { besideFile, checked, objectsIn } from './files.ts';
 import { placed, readInputs } from './inputs.ts';
 import { type ExpectedResult, type Test, testSchema } from './schema.ts';
-import { type Session, startSession } from './session.ts';
+import { type Finding, type Session, startSession } from './session.ts';
 
 const notRun = (message: string): Conclusion => ({ outcome: 'not-run', message });
 
@@ -85,10 +85,10 @@ async function conclusionOf(
     patched: objectsOf(expected.patchedResources, expected.patchedResource),
     generated: objectsOf(expected.generatedResource, ...expected.generatedResources),
   };
-  const conclusions: Conclusion[] = [];
-  for (const resource of resources) {
-    conclusions.push(compare(expectation, await find(document, resource, expected.operation)));
-  }
+  const findings: Finding[] = [];
+  for (const resource of resources)
+    findings.push(await find(document, resource, expected.operation));
+  const conclusions = meantBy(expectation, findings).map((one) => compare(expectation, one));
   return conclusions.find(({ outcome }) => outcome !== 'passed') ?? (conclusions[0] as Conclusion);
 }
 

@@ -7,6 +7,7 @@ import {
   type UnknownObject,
 } from '../../../shared/kubernetes/resource.ts';
 import type { Supplied } from '../../../shared/kyverno/model/review.ts';
+import { keysOf, withMember } from '../../../shared/kyverno/variables/scope.ts';
 import type { AdmissionRequest } from '../../../shared/review/request.ts';
 import { requestFor } from '../../../shared/review/request-for.ts';
 import { builtInResource } from '../../../shared/simulator/kinds.ts';
@@ -27,30 +28,42 @@ export function suppliedTo(
     .map((one) => one.values);
   const rules = own.flatMap((one) => one.rules).map(({ name, ...given }) => [name, given] as const);
   const stated = operation && { 'request.operation': operation };
+  // In Kyverno's CLI, a requester without groups has no such list, rather than an empty one.
+  const groups = !requester.userInfo?.groups.length && { 'request.userInfo.groups': null };
   return {
-    values: Object.assign({}, values.globalValues, ...ofResource, stated),
+    values: Object.assign({}, groups, values.globalValues, ...ofResource, stated),
     rules: Object.fromEntries(rules) as Supplied['rules'],
     roles: requester.roles,
     clusterRoles: requester.clusterRoles,
   };
 }
 
-/** An UPDATE changes nothing, since a test has only the one object. */
+/** A test has only the one object, so an UPDATE changes no more than its values say. */
 export function requestOf(
-  object: UnknownObject,
+  given: UnknownObject,
   supplied: Supplied,
   inputs: Inputs,
 ): AdmissionRequest {
   const operation = OPERATIONS.find((one) => one === supplied.values?.['request.operation']);
+  const object = withValues(given, operation === 'DELETE' ? 'oldObject' : 'object', supplied);
   const resource = resourceOf(object, inputs);
   const { username = '', groups = [], ...user } = inputs.requester.userInfo ?? {};
   return requestFor(object, {
     operation,
-    oldObject: operation === 'UPDATE' ? object : undefined,
+    oldObject: operation === 'UPDATE' ? withValues(given, 'oldObject', supplied) : undefined,
     resources: [resource],
     subResource: resource.subresource,
     user: { username, groups, ...user },
   });
+}
+
+/** A value such as `request.object.metadata.name` is part of the object, for matching and patterns too. */
+function withValues(object: UnknownObject, field: string, { values = {} }: Supplied) {
+  return Object.entries(values).reduce((edited, [dotted, value]) => {
+    const [root, member, ...path] = keysOf(dotted);
+    const isOfObject = root === 'request' && member === field && path.length > 0;
+    return isOfObject ? (withMember(edited, path, value) as UnknownObject) : edited;
+  }, object);
 }
 
 function resourceOf(object: UnknownObject, { values }: Inputs): Resource {

@@ -66,27 +66,41 @@ export const contextSchema = z.object({
 
 const status = optional(z.enum(['pass', 'fail', 'warn', 'error', 'skip']));
 
-const resultSchema = z
-  .looseObject({
-    policy: name,
-    rule: optional(name),
-    kind: text,
-    namespace: optional(name),
-    resource: optional(name),
-    resources: list(name),
-    resourceSpecs: list(z.object({ kind: text, namespace: optional(name), name })),
-    operation: optional(z.enum(['CREATE', 'UPDATE', 'DELETE'])),
-    result: status,
-    status,
-    patchedResource: text,
-    patchedResources: text,
-    generatedResource: text,
-    generatedResources: paths,
-    cloneSourceResource: text,
-  })
-  .refine((one) => one.result ?? one.status, 'needs a `result`');
+const resultFields = {
+  policy: name,
+  rule: optional(name),
+  kind: text,
+  namespace: optional(name),
+  resource: optional(name),
+  resources: list(name),
+  resourceSpecs: list(z.object({ kind: text, namespace: optional(name), name })),
+  operation: optional(z.enum(['CREATE', 'UPDATE', 'DELETE'])),
+  result: status,
+  status,
+  patchedResource: text,
+  patchedResources: text,
+  generatedResource: text,
+  generatedResources: paths,
+  cloneSourceResource: text,
+  failOnMissingResources: z.boolean().optional(),
+};
 
-export const testSchema = z.object({
+const resultSchema = z
+  .looseObject(resultFields)
+  .refine((one) => one.result ?? one.status, 'needs a `result`')
+  // A misspelt `patchedResources` would otherwise pass without a look at the patch.
+  .superRefine((one, { addIssue }) => {
+    const isKnown = (key: string) => key in resultFields || /^is\w+Policy$/.test(key);
+    for (const key of Object.keys(one).filter((each) => !isKnown(each))) {
+      addIssue({ code: 'custom', path: [key], message: 'is not a field of a result' });
+    }
+  });
+
+export const testSchema = z.strictObject({
+  apiVersion: text,
+  kind: text,
+  metadata: map,
+  name: optional(name),
   policies: paths,
   resources: paths,
   exceptions: paths,

@@ -44,7 +44,7 @@ export function startSession(inputs: Inputs) {
           verdicts: [{ status: 'unjudged', message: describeError(error) } as const],
           object,
         }));
-      object = (applied.object ?? object) as UnknownObject;
+      if (policy.mutates) object = (applied.object ?? object) as UnknownObject;
       found.set(document, { verdicts: applied.verdicts, object });
     }
     return found;
