@@ -3,6 +3,7 @@ import type { Deployment } from '../admission/deployed.ts';
 import type { Extensions } from '../model/extensions.ts';
 import type { LoadedPolicy } from '../model/policy.ts';
 import { compilePolicy } from '../rules/apply-policy.ts';
+import { UNMET } from '../rules/gate.ts';
 import type { Engines } from '../rules/rule.ts';
 import type { Generator, GeneratorPlan } from './job/generator.ts';
 import { compileGeneration } from './rule.ts';
@@ -20,13 +21,16 @@ export function ruleGenerator({ plan, policy }: GeneratingRule, extensions: Exte
     bodies: { generate: (rule) => compileGeneration(rule, extensions) },
   };
   const apply = compilePolicy(policy, engines);
+  const own = policy.rules.at(-1);
   return {
     ...plan,
     async generate(request, cluster) {
       const { results } = await apply({ request, object: subjectOf(request), cluster });
-      const result = results.find(({ rule }) => rule === policy.rules.at(-1)?.name);
+      const result = results.find(({ rule }) => rule === own?.name);
       if (result?.status === 'error') throw result.cause;
-      return result ? result.generated : [];
+      // A precondition on a context may ask whether the object exists. Deleting it would never end.
+      const isDropped = !result || (result.message === UNMET.message && !own?.context?.length);
+      return isDropped ? [] : result.generated;
     },
   };
 }

@@ -1,6 +1,7 @@
 import { formatImage, type Image, parseImage } from '../../kubernetes/image.ts';
-import type { Rule } from '../model/policy.ts';
+import type { LoadedPolicy, Rule } from '../model/policy.ts';
 import type { Review } from '../model/review.ts';
+import { actionIn } from '../validate/failure-action.ts';
 import { matchesAny } from '../values/wildcard.ts';
 import { type FoundImage, imagesIn } from '../variables/images.ts';
 import { type Verification, verificationsOf } from './model.ts';
@@ -40,8 +41,11 @@ export function coveredImages(rule: Rule, { object, oldObject, supplied }: Revie
   });
 }
 
-/** A Deployment whose ReplicaSet does not have its template makes new ones without end. */
-export function canBePinned({ object }: Review): boolean {
-  const owners = object.metadata?.ownerReferences;
-  return !(object.kind === 'ReplicaSet' && owners?.some(({ controller }) => controller));
+export function isPinnedUnder(rule: Rule, policy: LoadedPolicy, review: Review): boolean {
+  const { kind, metadata } = review.object;
+  // A Deployment whose ReplicaSet does not have its template makes new ones without end.
+  if (kind === 'ReplicaSet' && metadata?.ownerReferences?.some(({ controller }) => controller)) {
+    return false;
+  }
+  return actionIn(review, policy, rule.validate) === 'Enforce';
 }

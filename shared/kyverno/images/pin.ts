@@ -7,9 +7,8 @@ import { visitTogether } from '../model/reads.ts';
 import { type Outcome, RuleError } from '../model/result.ts';
 import type { Review } from '../model/review.ts';
 import type { Body } from '../rules/validation.ts';
-import { actionIn } from '../validate/failure-action.ts';
 import { imagesIn } from '../variables/images.ts';
-import { type Covered, canBePinned, coveredImages, MOST_IMAGES } from './covered.ts';
+import { type Covered, coveredImages, isPinnedUnder, MOST_IMAGES } from './covered.ts';
 import { digestOf, type Registries } from './registries.ts';
 
 const UNCHANGED: Outcome = { status: 'skip', message: 'it has no tag to pin' };
@@ -17,8 +16,7 @@ const UNCHANGED: Outcome = { status: 'skip', message: 'it has no tag to pin' };
 /** A tag that cannot be pinned is left for the validator to explain. */
 export function compilePinning(rule: Rule, policy: LoadedPolicy, registries: Registries): Body {
   return ({ scope: { review } }) => {
-    if (!canBePinned(review) || actionIn(review, policy, rule.validate) !== 'Enforce')
-      return UNCHANGED;
+    if (!isPinnedUnder(rule, policy, review)) return UNCHANGED;
     const tagged = (tolerating(() => coveredImages(rule, review)) ?? []).filter(
       ({ image, verifications }) => !image.digest && verifications.some((one) => one.mutateDigest),
     );

@@ -4,11 +4,11 @@ import { isRegistryRefusal } from '../../registry/refusal.ts';
 import type { LoadedPolicy, Rule } from '../model/policy.ts';
 import { visitTogether } from '../model/reads.ts';
 import { type Outcome, PASS, RuleError } from '../model/result.ts';
+import type { Review } from '../model/review.ts';
 import type { Body } from '../rules/validation.ts';
-import { actionIn } from '../validate/failure-action.ts';
 import type { Scope } from '../variables/scope.ts';
-import { type Covered, canBePinned, coveredImages, MOST_IMAGES } from './covered.ts';
-import { asksForSigners, verificationsOf } from './model.ts';
+import { type Covered, coveredImages, isPinnedUnder, MOST_IMAGES } from './covered.ts';
+import { asksForSigners, type Verification, verificationsOf } from './model.ts';
 import { digestOf, type Registries } from './registries.ts';
 import { compileVerification } from './verification.ts';
 
@@ -40,15 +40,16 @@ export function compileImageRule(
       const problem = verifiers.get(verification)?.({ ...image, digest }, scope);
       if (problem) return problem;
     }
-    if (image.digest || !verifications.some(({ verifyDigest }) => verifyDigest)) return undefined;
-    const isExcused =
-      verifications.some(({ mutateDigest }) => mutateDigest) &&
-      !(
-        afterPinning &&
-        canBePinned(review) &&
-        actionIn(review, policy, rule.validate) === 'Enforce'
-      );
-    return isExcused ? undefined : 'has no digest; add one';
+    return image.digest || !needsDigest(verifications, review)
+      ? undefined
+      : 'has no digest; add one';
+  }
+
+  /** A tag is excused where `mutateDigest` would have pinned it, had the mutator been let. */
+  function needsDigest(verifications: readonly Verification[], review: Review): boolean {
+    if (!verifications.some(({ verifyDigest }) => verifyDigest)) return false;
+    if (!verifications.some(({ mutateDigest }) => mutateDigest)) return true;
+    return afterPinning && isPinnedUnder(rule, policy, review);
   }
 
   return ({ scope }) => {

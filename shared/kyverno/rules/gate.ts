@@ -17,7 +17,7 @@ export interface Admitted {
   readonly exceptions: readonly Exception[];
 }
 
-const UNMET: Outcome = { status: 'skip', message: 'preconditions not met' };
+export const UNMET: Outcome = { status: 'skip', message: 'preconditions not met' };
 
 /**
  * `match` and `exclude`, the context, preconditions and exceptions. It gives nothing if the rule does

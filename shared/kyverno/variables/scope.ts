@@ -63,7 +63,7 @@ export function keysOf(dotted: string): string[] {
   return (dotted.match(/"[^"]*"|[^.]+/g) ?? []).map((key) => key.replace(/^"(.*)"$/, '$1'));
 }
 
-function withMember(holder: unknown, [key, ...rest]: string[], value: unknown): unknown {
+export function withMember(holder: unknown, [key, ...rest]: string[], value: unknown): unknown {
   if (key === undefined) return value;
   const members = isRecord(holder) ? holder : {};
   return { ...members, [key]: withMember(ownValue(members, key), rest, value) };

@@ -41,7 +41,7 @@ export interface GeneratorPlan {
 /**
  * The objects that should exist for a trigger, each with its name and namespace. With `synchronize`,
  * whatever else was made for it is deleted, so `[]` is the answer for one that does not match.
- * `undefined` leaves everything as it is, as for a precondition that does not hold.
+ * `undefined` leaves everything as it is, as for a trigger that an exception covers.
  */
 export type Generated = readonly UnknownObject[] | undefined;
 
