@@ -81,7 +81,7 @@ export function* hostPathVolumes(pod: PodView) {
     yield {
       field: `${pod.specField}.volumes[${at}].hostPath.path`,
       problem: `is ${JSON.stringify(hostPath.path)} in volume ${JSON.stringify(name)}`,
-      value: hostPath,
+      value: hostPath.path,
       remedy: 'use an emptyDir or a persistentVolumeClaim',
       containers: usersOf(name),
     };

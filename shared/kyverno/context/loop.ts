@@ -3,6 +3,7 @@ import { compileConditions } from '../conditions/conditions.ts';
 import { search } from '../jmespath/query.ts';
 import type { Extensions } from '../model/extensions.ts';
 import { visitTogether } from '../model/reads.ts';
+import { RuleError } from '../model/result.ts';
 import type { Loop } from '../model/rule-bodies.ts';
 import { suppliedFor } from '../variables/request-scope.ts';
 import type { Scope } from '../variables/scope.ts';
@@ -32,7 +33,7 @@ export function compileLoop(
     const found = search(list(outer), outer);
     const elements = Array.isArray(found) ? found : [found];
     const indexes = descending ? [...elements.keys()].reverse() : elements.keys();
-    visitTogether(indexes, (index) => {
+    const visit = (index: number) => {
       const element: unknown = elements[index];
       if (element === null || element === undefined) return false;
       const own = outer.over((name) => {
@@ -41,8 +42,26 @@ export function compileLoop(
       });
       const scope = withContext(withSupplied(own, index));
       return applies(scope) && turn(scope, element);
-    });
+    };
+    visitPastErrors(indexes, visit);
   };
+}
+
+/** An element that cannot be judged is an error, unless a later one settles the matter. */
+function visitPastErrors(indexes: Iterable<number>, visit: (index: number) => boolean): void {
+  let fault: RuleError | undefined;
+  visitTogether(indexes, (index) => {
+    try {
+      if (!visit(index)) return false;
+      fault = undefined;
+      return true;
+    } catch (error) {
+      if (!(error instanceof RuleError)) throw error;
+      fault ??= error;
+      return false;
+    }
+  });
+  if (fault) throw fault;
 }
 
 function withSupplied(scope: Scope, index: number): Scope {

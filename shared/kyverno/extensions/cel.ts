@@ -53,7 +53,9 @@ export const cel: NonNullable<Extensions['cel']> = {
           params,
         });
         const [first] = findings;
-        if (first) return { status: first.isError ? 'error' : 'fail', message: first.message };
+        // As in the API server, an expression without an answer fails unless errors are to be ignored.
+        const status = first?.isError && policy.failurePolicy === 'Ignore' ? 'error' : 'fail';
+        if (first) return { status, message: first.message };
         if (matched) outcome = PASS;
       }
       return outcome;
