@@ -1,5 +1,5 @@
 // `opa` is told of only the built-ins that can run here, so it refuses any other at load.
-import { HOST_BUILTINS, REPLACED, REPLACEMENT_PREFIX } from '../../shared/rego/builtins/all.ts';
+import { HOST_BUILTINS } from '../../shared/rego/builtins/all.ts';
 import { cached } from './cache.ts';
 import type { Opa } from './opa.ts';
 
@@ -34,10 +34,7 @@ export function capabilitiesOf(opa: Opa): Capabilities {
   const features = [...new Set([...all.features, ...printedBy(opa, []).features])];
   const runs = ({ name }: { name: string }) =>
     COMPILED_BUILTINS.has(name) || HOST_BUILTINS.has(name);
-  const replacements = all.builtins
-    .filter(({ name }) => REPLACED.has(name))
-    .map((builtin) => ({ ...builtin, name: REPLACEMENT_PREFIX + builtin.name }));
-  const builtins = [...all.builtins.filter(runs), ...replacements];
+  const builtins = all.builtins.filter(runs);
   const lacking = all.builtins.filter((builtin) => !runs(builtin)).map(({ name }) => name);
   return {
     // With no hosts allowed, a schema in an annotation cannot make the compiler fetch anything.

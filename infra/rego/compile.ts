@@ -1,10 +1,10 @@
-import { WASM_FILE } from '../../shared/rego/program.ts';
 import { buildWasm } from './build.ts';
 import { type Capabilities, capabilitiesOf } from './capabilities.ts';
 import { type IsolatedSource, isolate } from './isolate.ts';
 import { findOpa, type Opa, type OpaError } from './opa.ts';
 import { type ParsedSource, parseTemplate, placeOf } from './parse.ts';
 import { NO_READS, readsOf } from './reads.ts';
+import { sideFilesOf } from './side-files.ts';
 import { namesOf, type Rule } from './syntax.ts';
 import type { CompiledRego, RegoProblem, RegoTemplate } from './template.ts';
 
@@ -31,7 +31,7 @@ export function compileRego(templates: readonly RegoTemplate[]): CompiledRego {
       problems,
       reads: problems.length > 0 ? NO_READS : readsOf(sources),
     })),
-    files: new Map(wasm && [[WASM_FILE, wasm]]),
+    files: wasm ? sideFilesOf(wasm) : new Map(),
   };
 }
 

@@ -251,7 +251,13 @@ class Flow {
   #call([operator, ...operands]: readonly Term[], scope: Scope): Origins {
     const names = namesOf(this.#expanded(operator ? partsOf(operator) : [], scope));
     const args = operands.map((operand) => this.#term(operand, scope));
-    if (names[0] === 'data') return this.#document(names, args);
+    if (names[0] === 'data') {
+      // An operand past the parameters receives the result.
+      const arity = this.#rulesAlong(names)[0]?.rule.head.args?.length ?? 0;
+      const result = this.#document(names, args.slice(0, arity));
+      if (args.length > arity) this.#paths.use([...result, ...args.slice(arity).flat()]);
+      return result;
+    }
     const [object, , fallback] = args;
     const key = operands[1];
     if (names.join('.') === 'object.get' && object && fallback && key) {

@@ -1,9 +1,8 @@
 // All templates share one Wasm module, so that a review is parsed once. Many share a package name
 // too, so each template's packages are moved under a root of its own. Text is only ever inserted
 // within a line, which lets an error be traced back to what the user wrote.
-import { REPLACED, REPLACEMENT_PREFIX } from '../../shared/rego/builtins/all.ts';
 import { type ParsedSource, placeOf } from './parse.ts';
-import { importsOf, isTerm, type Location, namesOf, partsOf, type Term, walk } from './syntax.ts';
+import { isTerm, type Location, namesOf, partsOf, type Term, walk } from './syntax.ts';
 import type { RegoProblem } from './template.ts';
 
 interface Insertion extends Location {
@@ -30,7 +29,7 @@ export function isolate(sources: readonly ParsedSource[], root: string): Isolate
       problems,
       traceBack: (message, location) => ({
         ...placeOf(source, location && originalLocation(location, insertions)),
-        message: message.replaceAll(`${root}.`, '').replaceAll(REPLACEMENT_PREFIX, ''),
+        message: message.replaceAll(`${root}.`, ''),
       }),
     };
   });
@@ -41,7 +40,6 @@ function planInsertions(source: ParsedSource, sources: readonly ParsedSource[], 
   const insertions: Insertion[] = [];
   const problems: RegoProblem[] = [];
   const ownRoots = ['lib', ...sources.map((each) => namesOf(each.module.package.path)[1])];
-  const ownNames = namesInScope(source, sources);
 
   function insert(term: Term | undefined, text: string, skipped = 0): void {
     if (!term?.location) throw new Error('opa gave a syntax tree without locations');
@@ -60,20 +58,8 @@ function planInsertions(source: ParsedSource, sources: readonly ParsedSource[], 
     problems.push({ ...placeOf(source, parts[0]?.location), message });
   }
 
-  function replaceCall([operator]: readonly Term[]): void {
-    const parts = operator ? partsOf(operator) : [];
-    const names = namesOf(parts);
-    if (!REPLACED.has(names.join('.')) || ownNames.has(names[0] ?? '')) return;
-    // An infix operator is a call too, but its name is not in the text.
-    const { offset } = placeOf(source, parts[0]?.location);
-    if (source.text.startsWith(names[0] ?? '', offset)) insert(parts[0], REPLACEMENT_PREFIX);
-  }
-
   function visit(node: object): boolean {
-    if ('terms' in node && Array.isArray(node.terms)) replaceCall(node.terms);
-    if (!isTerm(node)) return true;
-    if (node.type === 'call') replaceCall(node.value);
-    if (node.type !== 'ref' && node.type !== 'var') return true;
+    if (!isTerm(node) || (node.type !== 'ref' && node.type !== 'var')) return true;
     const parts = partsOf(node);
     moveReference(parts);
     walk(parts[0]?.type === 'var' ? parts.slice(1) : parts, visit);
@@ -85,18 +71,6 @@ function planInsertions(source: ParsedSource, sources: readonly ParsedSource[], 
   // A head with several bodies stands in the tree once for each.
   const distinct = new Map(insertions.map((each) => [`${each.row}:${each.col}`, each]));
   return { insertions: [...distinct.values()], problems };
-}
-
-/** The names of rules and imports, which hide built-ins. */
-function namesInScope({ module }: ParsedSource, sources: readonly ParsedSource[]): Set<string> {
-  const packageName = namesOf(module.package.path).join('.');
-  const rules = sources
-    .filter((each) => namesOf(each.module.package.path).join('.') === packageName)
-    .flatMap((each) => each.module.rules ?? []);
-  return new Set([
-    ...importsOf(module).keys(),
-    ...rules.map(({ head }) => namesOf(head.ref)[0] ?? ''),
-  ]);
 }
 
 function originalLocation({ row, col }: Location, insertions: readonly Insertion[]): Location {

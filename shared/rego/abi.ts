@@ -19,6 +19,9 @@ export interface OpaExports {
   opa_value_add_path(base: Address, path: Address, value: Address): number;
   opa_heap_ptr_get(): Address;
   opa_heap_ptr_set(top: Address): void;
+  /** These two are not OPA's exports: see `ADDED_EXPORTS`. */
+  unordered_iter(collection: Address, previous: Address): Address;
+  value_compare(left: Address, right: Address): number;
 }
 
 export interface Memory {
@@ -29,7 +32,7 @@ export declare const compiled: unique symbol;
 export type Module = { readonly [compiled]: true };
 
 interface WebAssemblyApi {
-  Module: new (bytes: Uint8Array) => Module;
+  Module: { new (bytes: Uint8Array): Module; imports(module: Module): { kind: string }[] };
   Memory: new (pages: { initial: number; maximum: number }) => Memory;
   Instance: new (module: Module, imports: object) => { readonly exports: OpaExports };
 }

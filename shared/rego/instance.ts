@@ -1,9 +1,12 @@
 // One running Wasm module: its memory, and the calls into and out of it.
 import { stringifyJson } from '../json/codec.ts';
 import { type Address, type Memory, type Module, type OpaExports, wasm } from './abi.ts';
-import { HOST_BUILTINS, REPLACEMENT_PREFIX } from './builtins/all.ts';
-import { type Builtin, type Memo, NoResult } from './builtins/operands.ts';
-import { parseValue, printValue } from './values/text.ts';
+import { HOST_BUILTINS } from './builtins/all.ts';
+import { type Builtin, type Evaluation, NoResult } from './builtins/operands.ts';
+import { KeyOrder } from './key-order.ts';
+import type { Libraries } from './libraries.ts';
+import { ITERATE, idOf, REDIRECTS } from './redirects.ts';
+import { parseValue, printValue, wellFormed } from './values/text.ts';
 import type { Value } from './values/value.ts';
 
 const PAGE_BYTES = 65_536;
@@ -11,18 +14,25 @@ const PAGE_BYTES = 65_536;
 const INITIAL_BYTES = 8 * 2 ** 20;
 export const MAX_MEMORY_MB = 256;
 
+const REDIRECTED = new Map(REDIRECTS.map((redirect) => [redirect.builtin, idOf(redirect)]));
+const ITERATE_ID = REDIRECTED.get(ITERATE);
+
 /** An evaluation that ended without a result. Its message never quotes the input. */
 export class RegoError extends Error {}
 
 export class Instance {
+  /** The built-ins that `opa` left to the host. */
+  readonly builtinNames: readonly string[];
   readonly #memory: Memory;
   readonly #exports: OpaExports;
   readonly #builtins = new Map<number, Builtin>();
   readonly #entrypoints: ReadonlyMap<string, number>;
-  readonly #memo: Memo = new Map();
+  readonly #evaluation: Evaluation;
+  readonly #keyOrder: KeyOrder;
   #bytes: Buffer;
 
-  constructor(module: Module) {
+  constructor(module: Module, library: Libraries) {
+    this.#evaluation = { memo: new Map(), library };
     this.#memory = new wasm.Memory({
       initial: INITIAL_BYTES / PAGE_BYTES,
       maximum: (MAX_MEMORY_MB * 2 ** 20) / PAGE_BYTES,
@@ -37,11 +47,14 @@ export class Instance {
       ...Object.fromEntries([0, 1, 2, 3, 4].map((count) => [`opa_builtin${count}`, call])),
     };
     this.#exports = new wasm.Instance(module, { env }).exports;
+    this.#keyOrder = new KeyOrder(this.#exports);
     this.#entrypoints = new Map(this.#table(this.#exports.entrypoints()));
-    for (const [name, id] of this.#table(this.#exports.builtins())) {
-      const builtin = HOST_BUILTINS.get(name.replace(REPLACEMENT_PREFIX, ''));
-      if (!builtin) throw new RegoError(`the built-in ${name} is not supported`);
-      this.#builtins.set(id, builtin);
+    const asked = this.#table(this.#exports.builtins());
+    this.builtinNames = asked.map(([name]) => name);
+    for (const [name, id] of [...asked, ...REDIRECTED]) {
+      const builtin = HOST_BUILTINS.get(name);
+      if (builtin) this.#builtins.set(id, builtin);
+      else if (name !== ITERATE) throw new RegoError(`the built-in ${name} is not supported`);
     }
   }
 
@@ -60,7 +73,7 @@ export class Instance {
   }
 
   store(json: unknown): Address {
-    return this.#parse(stringifyJson(json));
+    return this.#parse(wellFormed(stringifyJson(json)));
   }
 
   /** An object of values that are stored already. */
@@ -82,15 +95,17 @@ export class Instance {
     opa.opa_eval_ctx_set_entrypoint(context, id);
     opa.opa_eval_ctx_set_input(context, input);
     opa.opa_eval_ctx_set_data(context, data);
-    this.#memo.clear();
+    this.#evaluation.memo.clear();
+    this.#keyOrder.forget();
     opa.eval(context);
     return parseValue(this.#dump(opa.opa_eval_ctx_get_result(context)));
   }
 
   #call(id: number, operands: Address[]): Address {
+    if (id === ITERATE_ID) return this.#keyOrder.next(operands[0] ?? 0, operands[1] ?? 0);
     try {
       const values = operands.map((operand) => parseValue(this.#dump(operand)));
-      const result = this.#builtins.get(id)?.apply(this.#memo, values);
+      const result = this.#builtins.get(id)?.apply(this.#evaluation, values);
       return result === undefined ? 0 : this.#parse(printValue(result));
     } catch (error) {
       if (error instanceof NoResult) return 0;

@@ -1,6 +1,7 @@
 import type { Json } from '../json/values.ts';
 import { type Address, type Module, wasm } from './abi.ts';
 import { Instance, RegoError } from './instance.ts';
+import { type Libraries, librariesIn } from './libraries.ts';
 import { toJson } from './values/json.ts';
 import { RegoObject, RegoSet, type Value } from './values/value.ts';
 
@@ -36,11 +37,13 @@ interface Session {
 /** The templates that `compileRego` compiled together. Nothing is loaded before the first call. */
 export class RegoProgram {
   readonly #file: (name: string) => Uint8Array;
+  readonly #libraries: Libraries;
   #module: Module | undefined;
   #idle: Session | undefined;
 
   constructor(file: (name: string) => Uint8Array) {
     this.#file = file;
+    this.#libraries = librariesIn(file);
   }
 
   /**
@@ -75,7 +78,7 @@ export class RegoProgram {
       return session;
     }
     this.#module ??= new wasm.Module(this.#file(WASM_FILE));
-    const instance = new Instance(this.#module);
+    const instance = new Instance(this.#module, this.#libraries);
     return { instance, bottom: instance.heapTop, stored: new WeakMap() };
   }
 }

@@ -1,9 +1,13 @@
+import type { Libraries } from '../libraries.ts';
 import { RegoNumber, RegoObject, RegoSet, type Value } from '../values/value.ts';
 
-/** What stays the same throughout one evaluation. */
-export type Memo = Map<string, Value>;
+export interface Evaluation {
+  /** What must stay the same until it ends, such as the time. */
+  readonly memo: Map<string, Value>;
+  readonly library: Libraries;
+}
 
-export type Builtin = (this: Memo, ...operands: Value[]) => Value;
+export type Builtin = (this: Evaluation, ...operands: Value[]) => Value;
 export type Builtins = Readonly<Record<string, Builtin>>;
 
 /** A built-in has no result for its operands. As in Gatekeeper, the expression is then undefined. */
@@ -56,4 +60,11 @@ export function parsed<T>(parse: () => T): T {
   } catch {
     return noResult();
   }
+}
+
+/** The same value for the same key, throughout an evaluation. */
+export function once({ memo }: Evaluation, key: string, make: () => Value): Value {
+  const value = memo.get(key) ?? make();
+  memo.set(key, value);
+  return value;
 }

@@ -1,8 +1,9 @@
 // Go's `fmt.Sprintf`, with what it writes for a mistake, since messages must be Gatekeeper's.
+
+import { quote } from '../go/quote.ts';
+import { formatOperand, type Operand, typeOf } from '../go/verbs.ts';
 import { printValue } from '../values/text.ts';
 import { RegoNumber, type Value } from '../values/value.ts';
-import { quote } from './go-quote.ts';
-import { formatOperand, type Operand, typeOf } from './go-verbs.ts';
 
 const INDEX = String.raw`(\[[^\]]*\]|\[)?`;
 /** Flags, index, width, then a point with an index and a precision, then an index and the verb. */

@@ -55,7 +55,7 @@ export function parseValue(text: string): Value {
 }
 
 /** As OPA prints a value, given Go's way to quote a string. */
-export function printValue(value: Value, quote: (text: string) => string = JSON.stringify): string {
+export function printValue(value: Value, quote: (text: string) => string = quoteJson): string {
   if (typeof value === 'string') return quote(value);
   if (value === null || typeof value === 'boolean') return String(value);
   if (value instanceof RegoNumber) return value.text;
@@ -65,4 +65,16 @@ export function printValue(value: Value, quote: (text: string) => string = JSON.
     return `{${value.entries.map((entry) => entry.map(print).join(': ')).join(', ')}}`;
   }
   return value.items.length > 0 ? `{${value.items.map(print).join(', ')}}` : 'set()';
+}
+
+function quoteJson(text: string): string {
+  return wellFormed(JSON.stringify(text));
+}
+
+/** Half a surrogate pair aborts a module's parser. Go reads it as U+FFFD. */
+export function wellFormed(json: string): string {
+  if (!json.includes('\\ud')) return json;
+  return json.replace(/\\(?:ud[89a-f]..|.)/g, (escaped) =>
+    escaped.length > 2 ? '\ufffd' : escaped,
+  );
 }

@@ -1,7 +1,7 @@
 // Numbers as Go's `strconv` writes them. JavaScript rounds ties upwards and stops at 100 digits.
 
 /** The value is 0.`digits` × 10^`point`. Zero has no digits. */
-interface Decimal {
+export interface Decimal {
   readonly digits: string;
   readonly point: number;
 }
@@ -14,7 +14,7 @@ function binaryOf(number: number): { mantissa: bigint; exponent: number } {
   return { mantissa: biased ? fraction | (1n << 52n) : fraction, exponent: (biased || 1) - 1075 };
 }
 
-function decimal(digits: string, point: number): Decimal {
+export function decimal(digits: string, point: number): Decimal {
   let end = digits.length;
   while (digits[end - 1] === '0') end--;
   return { digits: digits.slice(0, end), point: end ? point : 1 };
@@ -42,7 +42,7 @@ function rounded({ digits, point }: Decimal, count: number): Decimal {
   return decimal(result, point + result.length - count);
 }
 
-function fixed({ digits, point }: Decimal, places: number): string {
+export function fixed({ digits, point }: Decimal, places: number): string {
   const whole = point > 0 ? digits.slice(0, point).padEnd(point, '0') : '0';
   const fraction = '0'.repeat(Math.max(-point, 0)) + digits.slice(Math.max(point, 0));
   return places > 0 ? `${whole}.${fraction.padEnd(places, '0')}` : whole;
@@ -56,10 +56,9 @@ function scientific({ digits, point }: Decimal, places: number): string {
   return `${fixed({ digits, point: 1 }, places)}e${signed(point - 1, 2)}`;
 }
 
-function general(number: number, precision: number | undefined): string {
-  const value = precision === undefined ? shortest(number) : rounded(exact(number), precision || 1);
+/** As %g: with an exponent if the number is very small or has `limit` digits before the point. */
+export function general(value: Decimal, limit = 6): string {
   const { digits, point } = value;
-  const limit = precision === undefined ? 6 : precision || 1;
   if (point - 1 < -4 || point - 1 >= limit) return scientific(value, digits.length - 1);
   return fixed(value, digits.length - point);
 }
@@ -94,7 +93,8 @@ export function formatFloat(number: number, verb: string, precision?: number): s
     }
     case 'g':
     case 'v':
-      return general(number, precision);
+      if (precision === undefined) return general(shortest(number));
+      return general(rounded(exact(number), precision || 1), precision || 1);
     case 'x':
       return hexadecimal(number, precision);
     case 'b': {

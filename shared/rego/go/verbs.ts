@@ -1,6 +1,6 @@
 // One operand of `sprintf`, as Go's `fmt` writes it for a verb.
-import { formatFloat } from './go-numbers.ts';
-import { isPrintable, quote } from './go-quote.ts';
+import { formatFloat } from './floats.ts';
+import { isPrintable, quote } from './quote.ts';
 
 /** OPA hands Go an integer, a float or, for anything else, a string. */
 export type Operand = bigint | number | string;
