@@ -32,6 +32,8 @@ export interface Folder {
   readonly params: FolderParams;
   /** What the paths in `params` are relative to. */
   readonly baseDir: string;
+  /** The documents are those of a test, and no webhook will stand in front of their policies. */
+  readonly isTrial: boolean;
   /**
    * The resources of a kind. Any part may be `*`. They are known for Kubernetes' own kinds, for the
    * folder's CustomResourceDefinitions and for `params.resources`. Any other kind has the plural

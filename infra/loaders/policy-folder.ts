@@ -4,6 +4,7 @@ import { jsonEqual } from '../../shared/json/values.ts';
 import { kindOf, type UnknownObject } from '../../shared/kubernetes/resource.ts';
 import type { Engine, EnginePart, Folder, FolderDocument, Spot } from '../engines/engine.ts';
 import { type FolderParams, folderParams } from '../engines/folder-params.ts';
+import { gatekeeper } from '../engines/gatekeeper/index.ts';
 import { kyverno } from '../engines/kyverno/index.ts';
 import { namesOf, originOf } from '../engines/names.ts';
 import { resourceFinders } from '../engines/resources.ts';
@@ -13,7 +14,7 @@ import { contentsOf } from './documents.ts';
 import { kustomizeWarnings, problemsOfStrays } from './strays.ts';
 
 /** In the order in which their mutators run. */
-const ENGINES: readonly Engine[] = [kyverno];
+const ENGINES: readonly Engine[] = [gatekeeper, kyverno];
 
 export interface LoadedFolder {
   readonly parts: readonly EnginePart[];
@@ -42,7 +43,10 @@ export function loadFolder(
   const found = files.map(shownPath).flatMap(contentsOf);
   const strays = found.filter((one) => 'message' in one);
   const documents = found.filter((one) => 'object' in one);
-  const loaded = loadDocuments(documents, params, baseDir, problemsOfStrays(strays, isOwned));
+  const loaded = loadDocuments(documents, params, {
+    baseDir,
+    earlier: problemsOfStrays(strays, isOwned),
+  });
   if (!documents.some(({ object }) => isOwned(kindOf(object).group))) {
     throw new Error(`${use} holds no policy of Kubernetes, Gatekeeper or Kyverno`);
   }
@@ -60,12 +64,16 @@ function isOwned(group: string): boolean {
   return ENGINES.some((engine) => engine.ownsGroup(group.toLowerCase()));
 }
 
+interface LoadOptions extends Partial<Pick<Folder, 'baseDir' | 'isTrial'>> {
+  /** Problems to be listed with those that are found. */
+  readonly earlier?: readonly Problem[];
+}
+
 /** Shows the documents to each engine that has any among them. */
 export function loadDocuments(
   all: readonly FolderDocument[],
   params: FolderParams = folderParams.parse({}),
-  baseDir = '.',
-  earlier: readonly Problem[] = [],
+  { baseDir = '.', earlier = [], isTrial = false }: LoadOptions = {},
 ): LoadedFolder & { readonly folder: Folder } {
   const problems = [...earlier];
   const warnings: Problem[] = [];
@@ -92,6 +100,7 @@ export function loadDocuments(
     leftOut,
     params,
     baseDir,
+    isTrial,
     refuse,
     warn: (...what) => void warnings.push(about(...what)),
   };

@@ -1,11 +1,14 @@
 import { pathsRead } from './flow.ts';
 import { isPath, type Path } from './origins.ts';
 import type { ParsedSource } from './parse.ts';
+import { factsOf } from './scope.ts';
+import { namesOf } from './syntax.ts';
 import type { InventoryRead, RegoReads } from './template.ts';
 
 export const NO_READS: RegoReads = { userInfo: false, namespaceObject: false, inventory: [] };
 
 const OWN_NAMESPACE = ['input.review.namespace', 'input.review.object.metadata.namespace'];
+const OWN_KIND = ['input.review.kind.kind', 'input.review.object.kind'];
 
 export function readsOf(sources: readonly ParsedSource[]): RegoReads {
   const paths = pathsRead(sources);
@@ -21,7 +24,19 @@ export function readsOf(sources: readonly ParsedSource[]): RegoReads {
     userInfo: mayRead('input', 'review', 'userInfo'),
     namespaceObject: mayRead('input', 'review', 'namespaceObject'),
     inventory: [...inventory.values()],
+    ...kindsAskedFor(sources),
   };
+}
+
+function kindsAskedFor([main]: readonly ParsedSource[]): Pick<RegoReads, 'kinds'> {
+  const rules =
+    main?.module.rules?.filter(({ head }) => namesOf(head.ref)[0] === 'violation') ?? [];
+  const kinds = rules.map(({ body, else: otherwise }) => {
+    const plain = otherwise ? [] : body.filter((expression) => !expression.with);
+    const { constants } = factsOf(plain, () => true);
+    return OWN_KIND.map((path) => constants.get(path)).find(Boolean);
+  });
+  return kinds.every((kind) => kind !== undefined) ? { kinds: [...new Set(kinds)] } : {};
 }
 
 /** Nothing, for a path at which the inventory never has anything. */

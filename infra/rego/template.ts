@@ -39,6 +39,8 @@ export interface RegoReads {
   readonly userInfo: boolean;
   readonly namespaceObject: boolean;
   readonly inventory: readonly InventoryRead[];
+  /** Set if each rule of `violation` asks for one kind of object, so that no other can violate. */
+  readonly kinds?: readonly string[];
 }
 
 export interface CompiledTemplate {

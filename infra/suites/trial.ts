@@ -32,12 +32,13 @@ export function policiesFrom(
   documents: readonly FolderDocument[],
   params: unknown = {},
 ): ClusterPolicy[] {
-  return loadDocuments(documents, folderParams.parse(params)).parts.flatMap((part) =>
-    [...membersOf(definitionFrom(part.exported, part))].flatMap(([key, code]) =>
-      code.type === 'job'
-        ? []
-        : { name: `test/${key}`, bound: bindPolicy(code, SETTINGS), filter: {}, mode: 'enforce' },
-    ),
+  return loadDocuments(documents, folderParams.parse(params), { isTrial: true }).parts.flatMap(
+    (part) =>
+      [...membersOf(definitionFrom(part.exported, part))].flatMap(([key, code]) =>
+        code.type === 'job'
+          ? []
+          : { name: `test/${key}`, bound: bindPolicy(code, SETTINGS), filter: {}, mode: 'enforce' },
+      ),
   );
 }
 

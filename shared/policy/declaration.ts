@@ -78,6 +78,8 @@ export interface PolicyDeclaration extends Needs, Interception {
   readonly on: readonly Resource[];
   /** Set by the engines that run a folder of YAML. Several policies may have the same. */
   readonly origin?: Origin;
+  /** A key that `namespaceSelector` forbids. A namespace whose labels are unknown is taken to lack it. */
+  readonly optOutLabel?: string;
   /** The config's mode can soften this one, and never harden it. @default 'enforce' */
   readonly strictestMode?: 'enforce' | 'warn' | 'audit';
   /** Also receive the config's `workloadKinds`. `podIn` finds their templates. @default false */

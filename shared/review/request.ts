@@ -47,7 +47,10 @@ const review = z.object({
 
 /** Who makes a request, as the API server has authenticated them. */
 export type UserInfo = z.output<typeof userInfo>;
-export type AdmissionRequest = z.output<typeof request>;
+export type AdmissionRequest = z.output<typeof request> & {
+  /** Nobody sent it: it stands for an object as it is, as in an audit. No webhook call has this. */
+  atRest?: true;
+};
 export type AdmissionReview = z.output<typeof review>;
 
 /** Decodes a request body, or throws a `Refusal` that says what is wrong with it. */

@@ -74,6 +74,8 @@ async function inSelectedNamespace(
   const labels = await namespaceLabels?.(namespace);
   if (labels)
     return matchesSelector({ matchExpressions: all }, { ...labels, [NAME_LABEL]: namespace });
+  const { optOutLabel } = policy.bound.declaration;
+  if (all.every(({ key }) => key === NAME_LABEL || key === optOutLabel)) return true;
   const cause = `the policy selects namespaces by label, and those of ${namespace} are unknown`;
   return { unknown: howToGiveLabels ? `${cause}; ${howToGiveLabels}` : cause };
 }

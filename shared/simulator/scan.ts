@@ -74,7 +74,10 @@ function storedAs(
   isTurnOf: (policy: ClusterPolicy) => boolean,
 ): Stored {
   try {
-    const request = simulatedRequest(object, { resources: [resource] });
+    const request = {
+      ...simulatedRequest(object, { resources: [resource] }),
+      atRest: true as const,
+    };
     return { request, judgesAmong: (policies) => policies.filter(isTurnOf) };
   } catch (error) {
     const cause = `the object cannot be judged: ${describeError(error)}`;

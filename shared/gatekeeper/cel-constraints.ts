@@ -1,0 +1,49 @@
+// Templates with code for the engine K8sNativeValidation.
+import { ignoreErrors } from '../admission-policies/bindings.ts';
+import { type CompiledPolicy, compilePolicy } from '../admission-policies/compile.ts';
+import type { Expressions } from '../admission-policies/expressions.ts';
+import { runValidations } from '../admission-policies/validate.ts';
+import type { FailurePolicy } from '../policy/declaration.ts';
+import { engineSet, type LoadedInput } from '../policy/loaded.ts';
+import { type Constraint, type Judge, type LoadedTemplates, memberOf } from './constraint.ts';
+
+/** Its variables begin with Gatekeeper's own. */
+export interface CelCode extends Expressions {
+  readonly failurePolicy: FailurePolicy;
+}
+
+export default ({ data }: LoadedInput<LoadedTemplates<CelCode>>) =>
+  engineSet(
+    data.flatMap(({ code, constraints }) => {
+      let policy: CompiledPolicy | undefined;
+      const compiled = () => (policy ??= compilePolicy(code));
+      return constraints.map((one) => memberOf(one, judgeBy(compiled, code, one)));
+    }),
+  );
+
+function judgeBy(
+  compiled: () => CompiledPolicy,
+  { failurePolicy }: CelCode,
+  { declaration: { origin }, parameters }: Constraint,
+): Judge {
+  const params = {
+    kind: origin.kind,
+    metadata: { name: origin.name },
+    spec: parameters === undefined ? {} : { parameters },
+  };
+  return async ({ namespaceObject = null, ...review }, context) => {
+    const { findings } = await runValidations(compiled(), context, {
+      params,
+      namespaceObject,
+      object: review.operation === 'DELETE' ? null : review.object,
+      oldObject: review.oldObject,
+      request: { ...review, object: null, oldObject: null },
+    });
+    const ignored = findings.filter(({ isError }) => isError && failurePolicy === 'Ignore');
+    ignoreErrors(
+      ignored.map(({ message }) => message),
+      context,
+    );
+    return findings.filter((finding) => !ignored.includes(finding)).map(({ message }) => message);
+  };
+}

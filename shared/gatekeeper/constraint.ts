@@ -1,0 +1,95 @@
+// A constraint as a policy: what is the same whichever language its template is written in.
+import type { KubernetesObject, Operation } from '../kubernetes/resource.ts';
+import type { Origin, PolicyDeclaration } from '../policy/declaration.ts';
+import { defineValidator, type Policy } from '../policy/define.ts';
+import { type Expansion, expand, type Generated } from './expansion.ts';
+import { type Candidate, type Match, matches, matchesAnyGlob, originalOf } from './match.ts';
+import type { Mutation } from './mutation/mutation.ts';
+import { namespaceReader } from './namespaces.ts';
+import { type Context, type Review, reviewOf, type Shown } from './review.ts';
+
+export type Mode = NonNullable<PolicyDeclaration['strictestMode']>;
+
+export interface Constraint {
+  readonly declaration: Omit<PolicyDeclaration, 'anyOf'> & { readonly origin: Origin };
+  /** Without the namespace selector, if the declaration has it. */
+  readonly match: Match;
+  /** Checked and defaulted. */
+  readonly parameters?: unknown;
+  /** Its own action. That of the declaration is stricter if an expansion's is. */
+  readonly mode: Mode;
+  /** The globs of the namespaces in which requests, and stored objects, are not judged. */
+  readonly excluded: { readonly admission: readonly string[]; readonly audit: readonly string[] };
+  /** Set if scoped actions leave it to one of the two. */
+  readonly onlyIn?: 'admission' | 'audit';
+  /** The template's, where no webhook rule stands for them. */
+  readonly operations?: readonly Operation[];
+  /** Those that lead to a kind that it matches, and the mutations of what they generate. */
+  readonly expansions: readonly Expansion[];
+  readonly mutations: readonly Mutation[];
+  readonly shows: Shown;
+}
+
+/** The templates of one language, each with its constraints. */
+export type LoadedTemplates<Code> = readonly {
+  readonly code: Code;
+  readonly constraints: readonly Constraint[];
+}[];
+
+/** Runs a template, and gives the message of each violation. */
+export type Judge = (review: Review, context: Context) => Promise<readonly string[]>;
+
+export function memberOf(constraint: Constraint, judge: Judge): [string, Policy] {
+  const { kind, name } = constraint.declaration.origin;
+  const validate = (context: Context) => enforce(constraint, judge, context);
+  return [`${kind}/${name}`, defineValidator({ ...constraint.declaration, validate })];
+}
+
+async function enforce(constraint: Constraint, judge: Judge, context: Context): Promise<void> {
+  const reason = reasonToPassOver(constraint, context);
+  if (reason) return context.skip(reason);
+  const candidates = await matchingCandidates(constraint, context);
+  if (candidates.length === 0) return context.skip('the constraint does not match');
+  for (const candidate of candidates) {
+    const review = await reviewOf(candidate, context, constraint.shows);
+    const by = 'by' in candidate ? candidate.by : undefined;
+    const mode = by?.mode ?? constraint.mode;
+    const isSofter = mode !== 'enforce' && mode !== constraint.declaration.strictestMode;
+    for (const message of await judge(review, context)) {
+      const shown = by ? `[Implied by ${by.name}] ${message}` : message;
+      context.deny('', shown, isSofter ? { mode } : undefined);
+    }
+  }
+}
+
+function reasonToPassOver(
+  { onlyIn, operations, excluded }: Constraint,
+  { request, namespace }: Context,
+) {
+  const process = request.atRest ? 'audit' : 'admission';
+  if (onlyIn && onlyIn !== process) return `the constraint is scoped to ${onlyIn}`;
+  if (!request.atRest && operations?.includes(request.operation) === false) {
+    return `the template is not about ${request.operation}`;
+  }
+  if (namespace && matchesAnyGlob(excluded[process], namespace)) {
+    return "Gatekeeper's Config excludes the namespace";
+  }
+  return undefined;
+}
+
+async function matchingCandidates(
+  { match, expansions, mutations }: Constraint,
+  { object, oldObject, namespace, request, cluster }: Context,
+): Promise<(Candidate | Generated)[]> {
+  const readNamespace = namespaceReader(cluster);
+  const isMatch = (one: KubernetesObject | undefined) =>
+    one !== undefined && matches(match, originalOf(one, namespace), readNamespace);
+  const original = originalOf(object, namespace);
+  // The stored object counts too, or removing a label would be a way out.
+  const found = (await isMatch(object)) || (await isMatch(oldObject)) ? [original] : [];
+  if (request.operation === 'DELETE') return found;
+  for (const child of await expand(original, expansions, mutations, readNamespace)) {
+    if (await matches(match, child, readNamespace)) found.push(child);
+  }
+  return found;
+}
