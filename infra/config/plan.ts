@@ -4,6 +4,7 @@ import { describeProblem, InputError, type Problem } from '../problems.ts';
 import type { Path } from '../yaml/read.ts';
 import { mistakesOfBundles } from './bundle-mistakes.ts';
 import { mistakesOfClusterParams } from './cluster-params.ts';
+import { mistakesOfConditions } from './condition-mistakes.ts';
 import { type Deployment, type PlannedFunction, shownNameOf } from './deployment.ts';
 import { doubtsOf } from './doubts.ts';
 import { mistakesOfFleet } from './fleet-mistakes.ts';
@@ -49,6 +50,7 @@ export function planDeployment(input: unknown, source: Source): Deployment {
     ...mistakesOfBundles(functions),
     ...mistakesOfWakes(functions),
     ...mistakesOfModes(raw, functions),
+    ...mistakesOfConditions(raw),
     ...mistakesOfStack(raw, baseDir),
   );
   const located = (mistake: Mistake): Problem => ({

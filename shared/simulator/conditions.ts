@@ -1,18 +1,31 @@
-import { Environment } from '@marcbachmann/cel-js';
 import type { MatchCondition } from 'kubernetes-types/admissionregistration/v1.js';
-import { isRecord } from '../json/values.ts';
+import {
+  type Bindings,
+  CompileError,
+  createEnvironment,
+  EvaluationError,
+  fail,
+  lazy,
+  MATCH_CONDITIONS_BUDGET,
+  type Program,
+  Run,
+} from '../cel/index.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 
 /** Yes, no, or why it cannot be told. */
 export type Match = boolean | { readonly unknown: string };
 
-type Program = (variables: Record<string, unknown>) => unknown;
-
-const cel = new Environment({ enableOptionalTypes: true })
-  .registerVariable('object', 'dyn')
-  .registerVariable('oldObject', 'dyn')
-  .registerVariable('request', 'dyn');
+// A webhook's conditions may name `namespaceObject`, but the API server leaves it null.
+const cel = createEnvironment({
+  variables: ['object', 'oldObject', 'request', 'namespaceObject', 'authorizer'],
+});
+const authorizer = lazy(() => fail('only an API server has `authorizer`'));
 const programs = new WeakMap<MatchCondition, Program>();
+
+/** Throws a `CompileError` if no API server would take it in a webhook. */
+export function compileCondition(expression: string): Program {
+  return cel.compile(expression, { result: 'bool' });
+}
 
 /** One "no" decides, whatever the others are. */
 export function allOf(matches: readonly Match[]): Match {
@@ -25,28 +38,20 @@ export function meetsConditions(
   { object, oldObject, ...request }: AdmissionRequest,
 ): Match {
   if (conditions.length === 0) return true;
-  const variables = { object: toCel(object), oldObject: toCel(oldObject), request: toCel(request) };
-  return allOf(conditions.map((condition) => meets(condition, variables)));
+  const bindings = { object, oldObject, request, authorizer };
+  const run = new Run(MATCH_CONDITIONS_BUDGET);
+  return allOf(conditions.map((condition) => meets(condition, bindings, run)));
 }
 
-function meets(condition: MatchCondition, variables: Record<string, unknown>): Match {
+function meets(condition: MatchCondition, bindings: Bindings, run: Run): Match {
   try {
-    const program = programs.get(condition) ?? cel.parse(condition.expression);
+    const program = programs.get(condition) ?? compileCondition(condition.expression);
     programs.set(condition, program);
-    const result = program(variables);
-    if (typeof result !== 'boolean') throw new Error('it gives no boolean');
-    return result;
+    const result = program.evaluate(bindings, run);
+    return typeof result === 'boolean' ? result : fail('it gives no boolean');
   } catch (error) {
-    const [cause] = (error as Error).message.split('\n');
+    if (!(error instanceof EvaluationError || error instanceof CompileError)) throw error;
+    const [cause] = error.message.split('\n');
     return { unknown: `the match condition ${condition.name} cannot be evaluated here: ${cause}` };
   }
-}
-
-/** CEL tells integers from doubles. */
-function toCel(value: unknown): unknown {
-  if (Number.isSafeInteger(value)) return BigInt(value as number);
-  if (Array.isArray(value)) return value.map(toCel);
-  if (!isRecord(value)) return value ?? null;
-  const present = Object.entries(value).filter(([, member]) => member !== undefined);
-  return new Map(present.map(([key, member]) => [key, toCel(member)]));
 }

@@ -25,7 +25,8 @@ export function planCall(node: NodeOf<'call'>, declared: Declared[], steps: Step
     for (const { call, kinds } of overloads) {
       if (areOfKinds(args, kinds)) return call(args, frame.run);
     }
-    return fail(mismatch(name, args));
+    const takesFirst = overloads.some(({ kinds }) => areOfKinds(args, kinds.slice(0, 1)));
+    return fail(mismatch(name, args, takesFirst));
   };
 }
 
@@ -56,7 +57,11 @@ function lengthOf(args: readonly Value[]): number {
   return length;
 }
 
-function mismatch(name: string, args: readonly Value[]): string {
-  if (!/^[a-z]/i.test(name)) return 'no such overload';
+/** The server's wording depends on how it dispatches the function. */
+function mismatch(name: string, args: readonly Value[], takesFirst: boolean): string {
+  if (/^(!_|@in|contains|startsWith|endsWith|matches|find|findAll)$/.test(name))
+    return 'no such overload';
+  if (/^(size|-_|_.+_)$/.test(name))
+    return takesFirst ? 'no such overload' : `no such overload: ${name}`;
   return `no such overload: ${name}(${args.map(kindOf).join(', ')})`;
 }

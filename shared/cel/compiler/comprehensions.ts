@@ -22,12 +22,22 @@ export interface MacroParts {
   readonly body: Step;
 }
 
+function notIterable(range: Value, hasTwoVariables: boolean): never {
+  const kind = range === null ? 'null' : kindOf(range);
+  const type = `types.${kind.charAt(0).toUpperCase()}${kind.slice(1)}`;
+  return fail(
+    hasTwoVariables
+      ? `unsupported comprehension range type: ${type}`
+      : `got '${type}', expected iterable type`,
+  );
+}
+
 /** Sets the variables for each member that passes the filter, until `visit` gives true. */
 function each(parts: MacroParts, frame: Frame, visit: (first: Value) => unknown): boolean {
   const { slot, hasTwoVariables, filter } = parts;
   const { run, locals } = frame;
   const range = parts.subject(frame);
-  if (!isList(range) && !isMap(range)) fail(`got '${kindOf(range)}', expected iterable type`);
+  if (!isList(range) && !isMap(range)) notIterable(range, hasTwoVariables);
   const members = isList(range) ? range : keysOf(range, run);
   return members.some((member, at) => {
     run.charge(2);

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { fail } from '../values/errors.ts';
 import { func, type Library, type Overload } from '../values/overload.ts';
+import { Run } from '../values/run.ts';
 import {
   DURATION,
   durationText,
@@ -12,17 +13,7 @@ import {
   timestamp,
   timestampText,
 } from '../values/time.ts';
-import {
-  BYTES,
-  double,
-  int,
-  kindOf,
-  numberOf,
-  TYPE,
-  UINT,
-  uint,
-  type Value,
-} from '../values/value.ts';
+import { BYTES, double, int, kindOf, numberOf, TYPE, UINT, uint } from '../values/value.ts';
 
 function unconvertible(type: string): never {
   return fail(`type conversion error from 'string' to '${type}'`);
@@ -65,8 +56,11 @@ export function textOfBytes(bytes: Buffer): string {
 }
 
 /** A literal that cannot be converted is refused at compile time. */
-function vetted(overload: Overload, convert: (text: string) => Value): Overload {
-  return { ...overload, vet: ([text]) => typeof text === 'string' && convert(text) };
+function vetted(overload: Overload): Overload {
+  return {
+    ...overload,
+    vet: ([value]) => value !== undefined && overload.call([value], new Run()),
+  };
 }
 
 const toDuration = (text: string) =>
@@ -110,12 +104,6 @@ export const conversions: Library = [
   func('string', [DURATION], 'string', ([{ value }]) => durationText(value)),
   func('string', [TIMESTAMP], 'string', ([{ value }]) => timestampText(value)),
   func('timestamp', ['int'], TIMESTAMP, ([seconds]) => timestamp(BigInt(seconds) * SECOND)),
-  vetted(
-    func('duration', ['string'], DURATION, ([text]) => toDuration(text)),
-    toDuration,
-  ),
-  vetted(
-    func('timestamp', ['string'], TIMESTAMP, ([text]) => toTimestamp(text)),
-    toTimestamp,
-  ),
-];
+  func('duration', ['string'], DURATION, ([text]) => toDuration(text)),
+  func('timestamp', ['string'], TIMESTAMP, ([text]) => toTimestamp(text)),
+].map(vetted);

@@ -91,9 +91,7 @@ function decimal(value: Value, verb: string, precision: number): string {
     .slice(1)
     .padStart(2, '0')
     .replace(/\d/g, (digit) => '⁰¹²³⁴⁵⁶⁷⁸⁹'.charAt(+digit));
-  return `${mantissa}\u202f×\u202f10${exponent.startsWith('-') ? '⁻' : ''}${raised}`.padStart(
-    precision,
-  );
+  return `${mantissa}×10${exponent.startsWith('-') ? '⁻' : ''}${raised}`.padStart(precision);
 }
 
 function fixed(value: number, precision: number): string {

@@ -32,8 +32,9 @@ function search(
   wanted: string,
   { from, isBackward }: { from?: Int; isBackward: boolean },
   run: Run,
-): number {
+): Int {
   const { length } = codePointsOf(text);
+  if (wanted === '' && from !== undefined) return from;
   if (from !== undefined && from < 0) fail(`index out of range: ${from}`);
   const start = Math.min(Number(from ?? (isBackward ? length : 0)), length);
   if (wanted === '') return start;

@@ -150,3 +150,21 @@ test("the editors' schema is current (`npm run schema`), and knows the built-ins
   expect(accepts(parse(clean.replace('prod: {}', 'prod:')))).toBe(true);
   expect(accepts(parse(clean.replace('pattern', 'patern')))).toBe(false);
 });
+
+test('a match condition that does not compile is reported at its line and column', () => {
+  const config = `name: platform
+functions:
+  pod-naming:
+    params: { pattern: a }
+    matchConditions:
+      - name: fine
+        expression: authorizer.path('/').check('get').allowed() || quantity('1').isInteger()
+      - name: misspelt
+        expression: |
+          has(object.spec) &&
+            objet.spec.hostNetwork
+`;
+  expect(problemsIn(config)).toEqual([
+    `gatehouse.yaml:11:13: functions["pod-naming"].matchConditions[1].expression: undeclared reference to 'objet'`,
+  ]);
+});

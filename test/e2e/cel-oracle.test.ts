@@ -1,0 +1,155 @@
+import fc from 'fast-check';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import {
+  authorizerFor,
+  CompileError,
+  createEnvironment,
+  EvaluationError,
+  Run,
+} from '../../shared/cel/index.ts';
+import { parseJson, stringifyJson } from '../../shared/json/codec.ts';
+import { startCluster } from '../harness/cluster.ts';
+import { describeWith } from '../harness/parts.ts';
+import { CORNERS, expressions, specs } from './cel/expressions.ts';
+
+const GENERATED = Number(process.env.CEL_EXPRESSIONS ?? 800);
+const BATCH = 40;
+const POLICIES = '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolic';
+const RESOURCE = { group: 'example.com', version: 'v1', resource: 'samples' };
+
+const cel = createEnvironment({ variables: ['object', 'oldObject', 'request', 'authorizer'] });
+const shown = (expression) =>
+  `strings.quote('%s %s'.format([type(${expression}), dyn(${expression})]))`;
+
+const sources = [...new Set([...CORNERS, ...fc.sample(expressions, GENERATED)])];
+const cases = fc.sample(specs, sources.length).map((spec, at) => ({
+  expression: sources[at],
+  object: {
+    apiVersion: 'example.com/v1',
+    kind: 'Sample',
+    metadata: {
+      name: `e${at}`,
+      namespace: 'default',
+      labels: { batch: `b${Math.floor(at / BATCH)}` },
+    },
+    spec: { ...spec, 'a-b': 1 },
+  },
+}));
+const batches = Array.from({ length: Math.ceil(cases.length / BATCH) }, (_, at) =>
+  cases.slice(at * BATCH, (at + 1) * BATCH),
+);
+
+function policy(name, spec) {
+  const rule = {
+    apiGroups: ['example.com'],
+    apiVersions: ['*'],
+    operations: ['CREATE'],
+    resources: ['samples'],
+  };
+  const objectSelector = { matchLabels: { batch: name } };
+  return {
+    metadata: { name },
+    spec: { matchConstraints: { resourceRules: [rule], objectSelector }, ...spec },
+  };
+}
+
+/** It fails on the case's own object: with the expression's error, or with its value as a missing key. */
+function validation({ expression, object }) {
+  const failing = `{'': true}['gives ' + ${shown(expression)}]`;
+  return { expression: `object.metadata.name != '${object.metadata.name}' || ${failing}` };
+}
+
+function isRefused(expression) {
+  try {
+    cel.compile(expression);
+    return false;
+  } catch (error) {
+    if (error instanceof CompileError) return true;
+    throw error;
+  }
+}
+
+describeWith(['kubernetes'], 'CEL beside a real API server', () => {
+  let cluster;
+  /** The cases that the server does not compile, with its reasons. */
+  const refused = new Map();
+
+  async function post(path, body) {
+    const headers = { 'content-type': 'application/json' };
+    const call = { method: 'POST', path, headers, body: stringifyJson(body) };
+    return parseJson((await cluster.transport(call, AbortSignal.timeout(60_000))).body);
+  }
+
+  async function theirs({ object }) {
+    const { message } = await post(
+      '/apis/example.com/v1/namespaces/default/samples?dryRun=All',
+      object,
+    );
+    return message?.replace(/^.*resulted in (error: no such key: (?=gives))?/s, '') ?? 'admitted';
+  }
+
+  async function ours({ expression, object }) {
+    const userInfo = { username: 'admin', groups: ['system:masters'] };
+    const request = { ...object.metadata, operation: 'CREATE', resource: RESOURCE, userInfo };
+    const bindings = { object, request, authorizer: authorizerFor(cluster.client, request) };
+    const run = new Run();
+    try {
+      return `gives ${await run.settle(() => cel.compile(shown(expression)).evaluate(bindings, run))}`;
+    } catch (error) {
+      if (error instanceof EvaluationError) return `error: ${error.message}`;
+      throw error;
+    }
+  }
+
+  async function install(batch, name) {
+    const variables = batch.map(({ expression }, at) => ({ name: `v${at}`, expression }));
+    const trial = await post(
+      `${POLICIES}ies?dryRun=All`,
+      policy(name, { variables, validations: [{ expression: 'true' }] }),
+    );
+    for (const { field, message } of trial.details?.causes ?? [])
+      refused.set(batch[/\d+/.exec(field)[0]], message);
+    const validations = batch.filter((one) => !refused.has(one)).map(validation);
+    if (validations.length === 0) return;
+    expect((await post(`${POLICIES}ies`, policy(name, { validations }))).message).toBeUndefined();
+    await post(`${POLICIES}ybindings`, {
+      metadata: { name },
+      spec: { policyName: name, validationActions: ['Deny'] },
+    });
+  }
+
+  beforeAll(async () => {
+    cluster = await startCluster();
+    const schema = {
+      openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
+    };
+    await post('/apis/apiextensions.k8s.io/v1/customresourcedefinitions', {
+      metadata: { name: 'samples.example.com' },
+      spec: {
+        group: 'example.com',
+        scope: 'Namespaced',
+        names: { kind: 'Sample', plural: 'samples' },
+        versions: [{ name: 'v1', served: true, storage: true, schema }],
+      },
+    });
+    for (const [at, batch] of batches.entries()) await install(batch, `b${at}`);
+    const last = cases.findLast((one) => !refused.has(one));
+    await vi.waitFor(async () => expect(await theirs(last)).toMatch(/^(gives|error)/), {
+      timeout: 120_000,
+      interval: 500,
+    });
+  }, 300_000);
+  afterAll(() => cluster?.stop());
+
+  test('DUMP', async () => {
+    const out = [];
+    for (const one of cases)
+      out.push({
+        ...one,
+        why: refused.get(one),
+        theirs: refused.has(one) ? 'refused' : await theirs(one),
+        ours: isRefused(one.expression) ? 'refused' : await ours(one),
+      });
+    (await import('node:fs')).writeFileSync('/tmp/cel-oracle.json', stringifyJson(out));
+  }, 300_000);
+});
