@@ -19,7 +19,12 @@ export function mistakesIn(schema: z.core.$ZodType, value: unknown, base: Path =
       return issue.keys.map((key) => ({ path: [...path, key], message: issue.message }));
     }
     const message = issue.code === 'invalid_key' ? issue.issues[0]?.message : issue.message;
-    return { path, message: `${message}${describeFound(issue.input)}` };
+    const offset: unknown = issue.code === 'custom' ? issue.params?.offset : undefined;
+    return {
+      path,
+      ...(typeof offset === 'number' && { offset }),
+      message: `${message}${describeFound(issue.input)}`,
+    };
   });
 }
 

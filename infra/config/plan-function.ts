@@ -46,7 +46,7 @@ export function planEntry(
   const system = shared.exemptSystemNamespaces ? SYSTEM_NAMESPACES : [];
   const exemptNamespaces = [...new Set([...system, ...shared.exemptNamespaces])];
   const exemptions = [...(config.exemptions ?? []), ...shared.exemptions];
-  return [...membersOf(definition)].map(([member, code]) => {
+  return [...membersOf(definition, params)].map(([member, code]) => {
     const origin =
       code.type === 'job' ? undefined : bindPolicy(code, { params }).declaration.origin;
     const exempt = { exemptNamespaces, exemptions: exemptionsFor(exemptions, origin) };

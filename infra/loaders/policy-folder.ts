@@ -5,6 +5,7 @@ import { kindOf, type UnknownObject } from '../../shared/kubernetes/resource.ts'
 import type { Engine, EnginePart, Folder, FolderDocument, Spot } from '../engines/engine.ts';
 import { type FolderParams, folderParams } from '../engines/folder-params.ts';
 import { gatekeeper } from '../engines/gatekeeper/index.ts';
+import { kubernetes } from '../engines/kubernetes/index.ts';
 import { kyverno } from '../engines/kyverno/index.ts';
 import { namesOf, originOf } from '../engines/names.ts';
 import { resourceFinders } from '../engines/resources.ts';
@@ -14,7 +15,7 @@ import { contentsOf } from './documents.ts';
 import { kustomizeWarnings, problemsOfStrays } from './strays.ts';
 
 /** In the order in which their mutators run. */
-const ENGINES: readonly Engine[] = [gatekeeper, kyverno];
+const ENGINES: readonly Engine[] = [kubernetes, gatekeeper, kyverno];
 
 export interface LoadedFolder {
   readonly parts: readonly EnginePart[];

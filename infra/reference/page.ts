@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import type { Definition } from '../../shared/policy/define.ts';
+import { membersOf } from '../../shared/policy/loaded.ts';
 import { paramsJsonSchema } from '../config/json-schema.ts';
 import { builtInModules } from '../loaders/built-ins.ts';
 import { loadDefinition } from '../loaders/load.ts';
@@ -30,16 +31,21 @@ export function policyReference(): string {
     .sort(
       (left, right) => ORDER.indexOf(left.definition.type) - ORDER.indexOf(right.definition.type),
     );
-  const overview = builtIns.map(({ name, definition: { type, description = '' } }) => [
+  const overview = builtIns.map(({ name, definition }) => [
     `[${code(name)}](#${name})`,
-    type === 'set' ? 'set of functions' : type,
-    description,
+    typeOf(definition),
+    definition.description ?? '',
   ]);
   return `${paragraphs(
     INTRODUCTION,
     table(['Built-in', 'Type', 'What it does'], overview),
     ...builtIns.map(({ name, module, definition }) => sectionOf(name, definition, notesOf(module))),
   )}\n`;
+}
+
+function typeOf(definition: Definition): string {
+  if (definition.type !== 'set') return definition.type;
+  return definition.choose ? 'as its params say' : 'set of functions';
 }
 
 /** The example is the first of the params' `examples`, or else no params, if they are optional. */
@@ -58,11 +64,9 @@ export function sectionOf(name: string, definition: Definition, notes?: string):
 }
 
 function functionsOf(name: string, definition: Definition, params: unknown): string {
-  if (definition.type !== 'set') return declaredBy(definition, params);
   return paragraphs(
-    ...Object.entries(definition.members).flatMap(([key, member]) => [
-      `### ${name}-${key}`,
-      member.description,
+    ...[...membersOf(definition, params)].flatMap(([key, member]) => [
+      key && paragraphs(`### ${name}-${key}`, member.description),
       declaredBy(member, params),
     ]),
   );

@@ -38,7 +38,7 @@ export function bindAll(spec: HeldSpec, modules: readonly DefinitionExport[]): H
     const found = definitions[module];
     if (!found) return undefined;
     const key = stringifyJson(settings.params ?? null);
-    const members = found.byParams.get(key) ?? membersOf(found.definition);
+    const members = found.byParams.get(key) ?? membersOf(found.definition, settings.params);
     found.byParams.set(key, members);
     return members.get(member);
   }

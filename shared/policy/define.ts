@@ -47,6 +47,8 @@ export interface FunctionSet<S extends Schema = Schema> extends Described<S> {
   readonly type: 'set';
   readonly params: S;
   readonly members: Readonly<Record<string, Policy | ScheduledJob>>;
+  /** Gives the members instead, where they follow from the params. One alone is named as the entry. */
+  choose?(params: z.output<S>): Readonly<Record<string, Policy | ScheduledJob>>;
 }
 
 /** A validator or a mutator. */

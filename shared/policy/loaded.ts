@@ -20,10 +20,14 @@ export function definitionOf(exported: DefinitionExport, input: LoadedInput): De
 }
 
 /** What a definition stands for: each member of a set, by its key, or else itself. */
-export function membersOf(definition: Definition): Map<string | undefined, Policy | ScheduledJob> {
-  return definition.type === 'set'
-    ? new Map(Object.entries(definition.members))
-    : new Map([[undefined, definition]]);
+export function membersOf(
+  definition: Definition,
+  params?: unknown,
+): Map<string | undefined, Policy | ScheduledJob> {
+  if (definition.type !== 'set') return new Map([[undefined, definition]]);
+  if (!definition.choose) return new Map(Object.entries(definition.members));
+  const chosen = Object.entries(definition.choose(z.parse(definition.params, params ?? {})));
+  return new Map(chosen.map(([key, member]) => [chosen.length > 1 ? key : undefined, member]));
 }
 
 /**
