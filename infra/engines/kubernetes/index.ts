@@ -22,7 +22,13 @@ export const kubernetes: Engine = {
       mutating.length > 0 && {
         module: packagePath('shared/admission-policies/mutators.ts'),
         exported: mutators,
-        data: { policies: mutating, schemas: mergeSchemasFor(folder, mutating) },
+        data: {
+          policies: mutating,
+          schemas: mergeSchemasFor(
+            folder,
+            mutating.flatMap(({ bindings }) => bindings.flatMap(({ reach }) => reach.on)),
+          ),
+        },
       },
       validating.length > 0 && {
         module: packagePath('shared/admission-policies/validators.ts'),

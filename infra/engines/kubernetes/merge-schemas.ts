@@ -1,17 +1,15 @@
-import type { BoundDocument } from '../../../shared/admission-policies/bindings.ts';
 import { fits } from '../../../shared/admission-policies/resource-rules.ts';
-import { kindOf } from '../../../shared/kubernetes/resource.ts';
+import { kindOf, type Resource } from '../../../shared/kubernetes/resource.ts';
 import { mergeSchemaFrom } from '../../../shared/merge/from-openapi.ts';
 import type { MergeSchema } from '../../../shared/merge/schema.ts';
 import type { Folder } from '../engine.ts';
 import { customSchemasIn } from './definitions.ts';
 
-/** Of the folder's custom kinds that these policies may edit, by `<apiVersion>/<kind>`. */
+/** Of the folder's custom kinds among these targets, by `<apiVersion>/<kind>`. */
 export function mergeSchemasFor(
   folder: Folder,
-  policies: readonly BoundDocument[],
+  targets: readonly Resource[],
 ): Record<string, MergeSchema> {
-  const targets = policies.flatMap(({ bindings }) => bindings.flatMap(({ reach }) => reach.on));
   const edited = customSchemasIn(folder).filter((custom) =>
     targets.some(
       ({ group, plural }) => fits([group], kindOf(custom).group) && fits([plural], custom.plural),

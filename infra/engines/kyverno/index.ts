@@ -2,6 +2,7 @@
 import { kindOf } from '../../../shared/kubernetes/resource.ts';
 import { type RuleType, typeOf } from '../../../shared/kyverno/model/policy.ts';
 import type { Engine, EnginePart, Folder } from '../engine.ts';
+import { CEL_GROUP, loadCelKinds } from './cel/index.ts';
 import { loadGenerateRules } from './generate/index.ts';
 import { withOneJob } from './generate/part.ts';
 import { loadImageRules } from './images/index.ts';
@@ -16,6 +17,7 @@ const RULE_LOADERS: Partial<
 /** Each loads, refuses or passes over every document of its group. */
 const GROUP_LOADERS: Record<string, (folder: Folder) => EnginePart[]> = {
   'kyverno.io': loadClassicKinds,
+  [CEL_GROUP]: loadCelKinds,
 };
 
 const LOADED = ['ClusterPolicy', 'Policy', 'PolicyException', 'GlobalContextEntry'];

@@ -17,7 +17,7 @@ export function besideFile(file: string, path: string): string {
 }
 
 /** Every document of a file or a folder, be it an object or not. */
-function valuesIn(path: string): unknown[] {
+export function valuesIn(path: string): unknown[] {
   return manifestFilesUnder([path])
     .flatMap(contentsOf)
     .map((found) => {

@@ -93,13 +93,7 @@ async function conclusionOf(
 }
 
 function absenceOf(subject: Subject, test: Test): string {
-  const payloads = [
-    test.jsonPayload ?? [],
-    test.jsonPayloads,
-    test.httpPayloads,
-    test.envoyPayloads,
-  ];
-  return payloads.flat().length > 0
-    ? 'only Kubernetes objects are judged, and the test has other payloads'
+  return test.httpPayloads.length + test.envoyPayloads.length > 0
+    ? 'only Kubernetes objects and JSON are judged, and the test has other payloads'
     : `the test's files have no resource ${describeSubject(subject)}`;
 }

@@ -2,7 +2,7 @@ import { kindOf, type UnknownObject } from '../../../shared/kubernetes/resource.
 import { builtInResource } from '../../../shared/simulator/kinds.ts';
 import type { FolderDocument } from '../../engines/engine.ts';
 import { readDocuments } from '../../loaders/documents.ts';
-import { besideFile, documentIn, objectsIn } from './files.ts';
+import { besideFile, documentIn, objectsIn, valuesIn } from './files.ts';
 import { globalValuesOf, withGlobalEntries } from './global-entries.ts';
 import {
   contextSchema,
@@ -30,6 +30,9 @@ export interface Inputs {
   readonly images: readonly { readonly image: string; readonly [field: string]: unknown }[];
 }
 
+/** The kind of what stands for a JSON file among the resources. It has the content as `payload`. */
+export const PAYLOAD = 'JSON';
+
 const isPolicy = ({ object }: FolderDocument) =>
   /Policy$/.test(object.kind) &&
   /^((policies\.)?kyverno\.io|admissionregistration\.k8s\.io)\//.test(object.apiVersion);
@@ -53,6 +56,10 @@ export function readInputs(test: Test, file: string): Inputs {
   const sources = new Set(
     test.results.flatMap(({ cloneSourceResource }) => cloneSourceResource ?? []),
   );
+  const payloads = [test.jsonPayload ?? [], test.jsonPayloads].flat().map((name) => {
+    const [payload] = valuesIn(at(name));
+    return { apiVersion: 'cli.kyverno.io/v1alpha1', kind: PAYLOAD, metadata: { name }, payload };
+  });
   return {
     test,
     policies: documents.filter(isPolicy),
@@ -61,7 +68,7 @@ export function readInputs(test: Test, file: string): Inputs {
       ...params,
       ...contexts.flatMap(({ crds }) => crds),
     ],
-    resources: test.resources.map(at).flatMap(objectsIn).map(placed),
+    resources: [...test.resources.map(at).flatMap(objectsIn).map(placed), ...payloads],
     values,
     requester: test.userinfo
       ? documentIn(at(test.userinfo), userInfoSchema)

@@ -4,13 +4,14 @@ import type { Operation, UnknownObject } from '../../../shared/kubernetes/resour
 import type { FolderDocument } from '../../engines/engine.ts';
 import { describeProblem, InputError } from '../../problems.ts';
 import { admissionPolicies } from './admission-policies.ts';
+import { celPolicies } from './cel-policies.ts';
 import { clusterOfTest } from './cluster.ts';
 import { clusterPolicies } from './cluster-policies.ts';
 import type { Inputs } from './inputs.ts';
 import { requestOf, suppliedTo } from './request.ts';
 import type { PolicyKind, TestedPolicy, Verdict } from './tested-policy.ts';
 
-const KINDS: readonly PolicyKind[] = [clusterPolicies, admissionPolicies];
+const KINDS: readonly PolicyKind[] = [clusterPolicies, celPolicies, admissionPolicies];
 
 /** A policy, or why it cannot be run. */
 export type Loaded = TestedPolicy | { readonly refusal: string };
