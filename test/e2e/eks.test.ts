@@ -6,6 +6,7 @@ import { ConfigMap, ServiceAccount } from '../../shared/index.ts';
 import { resolved } from '../harness/assembly.ts';
 import { startAccount } from '../harness/aws.ts';
 import { startCloudFormation } from '../harness/cloudformation.ts';
+import { startCluster } from '../harness/cluster.ts';
 import { startEksCluster } from '../harness/eks.ts';
 import { refusals, withoutGrant } from '../harness/iam.ts';
 import { pod } from '../harness/objects.ts';
@@ -273,6 +274,13 @@ describeWith(['kubernetes', 'controllers', 'moto'], 'an EKS cluster with install
       await expectEnforcing();
     });
 
+    test('stays enforcing when a stack goes that it no longer calls', async () => {
+      expect(await send(DESTROYING, 'Delete', ADOPTED, { stack: 'platform-old' })).toMatchObject(
+        SUCCESS,
+      );
+      await expectEnforcing();
+    });
+
     test('is uninstalled when the key is turned off', async () => {
       expect(await send(CLEANING_UP, 'Delete', ADOPTED)).toMatchObject(SUCCESS);
       await expectUninstalled();
@@ -283,6 +291,20 @@ describeWith(['kubernetes', 'controllers', 'moto'], 'an EKS cluster with install
     expect(await send(UPDATING, 'Update', id)).toMatchObject(SUCCESS);
     expect(await send(DESTROYING, 'Delete', id)).toMatchObject(SUCCESS);
     await expectUninstalled();
+  });
+
+  test('`install` refuses a kubeconfig that reaches another cluster than the config means', async () => {
+    await deploy({ prod: eks });
+    const other = await startCluster();
+    const refusal = await account.gatehouse(['install', '--kubeconfig', other.kubeconfig]);
+    const installed = await installedConfigurations(other.client, 'platform');
+    await other.stop();
+    expect(refusal.stderr).toContain(
+      `prod is the EKS cluster prod-eks at ${cluster.server}, and this kubeconfig reaches another at ${other.server}`,
+    );
+    expect(installed).toEqual([]);
+    expect(await operate('install')).toMatchObject({ code: 0 });
+    await deploy({ prod: onDeploy });
   });
 
   test('a destroy is not held up by a cluster that is gone', async () => {

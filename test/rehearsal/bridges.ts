@@ -5,7 +5,7 @@ import { closeNow, listenOnLoopback } from '../../infra/gateway/loopback.ts';
 
 const PUNCTUATION = '!"#$%&\'()*+,-./:;<=>?@[\\]^_`{|}~';
 const OWN_ENDPOINT = 'EndpointBeforeBridge';
-const API_URL = /^https:\/\/(\w+)\.execute-api\.us-east-1\.amazonaws\.com$/;
+const API_URL = /^https:\/\/(\w+)\.execute-api\.[\w-]+\.amazonaws\.com$/;
 
 /**
  * Everything in which the rehearsal departs from a real deployment. Each `apply` edits the
@@ -54,12 +54,12 @@ export const BRIDGES = [
   },
   {
     name: 'service front',
-    gap: 'MiniStack speaks plain HTTP, which the policies of the bootstrap bucket and of a queue deny, so both CLIs call it through a second TLS front, as do the functions that use a queue.',
+    gap: 'MiniStack speaks plain HTTP, which the policies of the bootstrap bucket and of a queue deny, so both CLIs call it through a second TLS front, as do the functions.',
     apply({ Resources }, { servicesUrl, servicesCaFile }) {
       for (const { Properties } of Object.values(Resources)) {
         const variables = Properties?.Environment?.Variables;
-        if (!variables?.GATEHOUSE_QUEUES) continue;
-        // This also keeps MiniStack from turning the job's calls to its cluster into plain HTTP.
+        if (!variables) continue;
+        // This also keeps MiniStack from turning a function's calls to its cluster into plain HTTP.
         variables.AWS_ENDPOINT_URL = servicesUrl;
         variables.NODE_EXTRA_CA_CERTS = servicesCaFile;
       }
@@ -69,17 +69,26 @@ export const BRIDGES = [
 
 /** Forwards to the API that the stack's own output names, so a wrong output reaches nothing. */
 export function startApiFront(account, stackName) {
+  let host;
   return startTlsFront(account, async () => {
+    if (host) return host;
     const { Outputs } = await account.stack(stackName);
     const { OutputValue } = Outputs.find(({ OutputKey }) => OutputKey === OWN_ENDPOINT);
     const [, apiId] = API_URL.exec(OutputValue);
-    return `${apiId}.execute-api.localhost`;
+    host = `${apiId}.execute-api.localhost`;
+    return host;
   });
 }
 
 /** Forwards to AWS's own services. The host stays, since it is signed. */
-export function startServiceFront(account) {
-  return startTlsFront(account, ({ headers }) => headers.host);
+export async function startServiceFront(account) {
+  const down = new Set();
+  const front = await startTlsFront(account, ({ headers }) => {
+    const region = /Credential=\w+\/\d+\/([\w-]+)\//.exec(headers.authorization)?.[1];
+    if (down.has(region)) throw new Error(`${region} is down`);
+    return headers.host;
+  });
+  return { ...front, refuse: (region) => down.add(region) };
 }
 
 async function startTlsFront({ endpoint }, hostFor) {

@@ -1,7 +1,7 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { parse, stringify } from 'yaml';
+import { parse } from 'yaml';
 import { postJson } from '../../infra/operate/post.ts';
 import { packagePath } from '../../infra/package-root.ts';
 import { ConfigMap } from '../../shared/index.ts';
@@ -19,7 +19,7 @@ const TOKEN_SECRET = 'gatehouse/platform/callers/default';
 const HEALTHY = 'default matches the stack, and every endpoint answers';
 
 let account, cluster, front, services, configFile;
-let cdk, gatehouse, kubectl, transcript;
+let cdk, gatehouse, kubectl, transcript, editConfig;
 let firstToken, rotatedToken;
 
 beforeAll(async () => {
@@ -38,10 +38,10 @@ beforeAll(async () => {
     'greeter.ts': policies['greeter.ts'],
   });
   configFile = join(dir, 'gatehouse.yaml');
-  ({ cdk, gatehouse, kubectl, transcript } = openTerminal({
+  ({ cdk, gatehouse, kubectl, transcript, editConfig } = openTerminal({
     services,
-    cluster,
-    front,
+    kubeconfig: cluster.kubeconfig,
+    fronts: { [STACK]: front },
     configFile,
   }));
 
@@ -53,13 +53,6 @@ beforeAll(async () => {
 afterAll(() => Promise.all([front?.close(), services?.close(), account?.stop(), cluster?.stop()]));
 
 beforeEach(({ task }) => say(`\n== ${task.name}`));
-
-function editConfig(description, edit) {
-  say(`# In gatehouse.yaml, ${description}.`);
-  const config = parse(readFileSync(configFile, 'utf8'));
-  edit(config);
-  writeFileSync(configFile, stringify(config));
-}
 
 function inventoryWith(names) {
   const functions = ['_fallback', ...names];

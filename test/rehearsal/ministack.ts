@@ -30,8 +30,19 @@ export async function startMiniStack() {
     },
   });
   await server.until(() => fetch(`${endpoint}/_ministack/health`).catch(() => false));
+  return {
+    ...viewOf({ endpoint }),
+    /** Another account and region. An access key of twelve digits is that account's root. */
+    elsewhere: (account, region) =>
+      viewOf({ endpoint, region, credentials: { accessKeyId: account, secretAccessKey: 'test' } }),
+    stop: () => server.stop(),
+  };
+}
+
+function viewOf(settings) {
+  const { endpoint } = settings;
   const [stacks, secrets, logs] = [CloudFormation, SecretsManager, CloudWatchLogs].map(
-    (Client) => new Client({ endpoint }),
+    (Client) => new Client(settings),
   );
 
   /** For the services whose SDK clients the project does not have. */
@@ -65,6 +76,5 @@ export async function startMiniStack() {
         secrets: names((await secrets.listSecrets({})).SecretList, 'Name'),
       };
     },
-    stop: () => server.stop(),
   };
 }

@@ -1,7 +1,10 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse, stringify } from 'yaml';
 import { packagePath } from '../../infra/package-root.ts';
 import { folderWith } from '../harness/files.ts';
-import { run, gatehouse as runGatehouse } from '../harness/processes.ts';
+import { programPath } from '../harness/parts.ts';
+import { start, startGatehouse } from '../harness/processes.ts';
 
 /** The CDK CLI's lines about work under way, each of which a later line concludes. */
 const PROGRESS = /^.*(_IN_PROGRESS +\||: start: |: success: Built ).*\n/gm;
@@ -15,20 +18,23 @@ export function say(text) {
  * flags that aim it at the rehearsal, and resolves to what it wrote. None gives an exit code: the
  * CDK CLI has exited 0 on an emulator that created nothing.
  */
-export function openTerminal({ services, cluster, front, configFile }) {
-  const dir = folderWith({ 'services.crt': services.ca });
+export function openTerminal({ services, kubeconfig, fronts, configFile, awsConfig = '' }) {
+  const dir = folderWith({ 'services.crt': services.ca, 'aws-config': awsConfig });
+  const frontUrls = Object.entries(fronts).map(([stack, { url }]) => [stack, url]);
   const env = {
     AWS_ENDPOINT_URL: services.url,
     AWS_ENDPOINT_URL_S3: services.url,
     AWS_CA_BUNDLE: join(dir, 'services.crt'),
     NODE_EXTRA_CA_CERTS: join(dir, 'services.crt'),
-    KUBECONFIG: cluster.kubeconfig,
+    AWS_CONFIG_FILE: join(dir, 'aws-config'),
+    KUBECONFIG: kubeconfig,
     CDK_HOME: join(dir, 'cdk-home'),
-    REHEARSAL_FRONT_URL: front.url,
+    REHEARSAL_FRONT_URLS: JSON.stringify(Object.fromEntries(frontUrls)),
     NO_COLOR: '1',
   };
+  const app = `--app=node --import tsx ${JSON.stringify(packagePath('test/rehearsal/bridged-app.ts'))}`;
   const cdkFlags = [
-    `--app=node --import tsx ${JSON.stringify(packagePath('test/rehearsal/bridged-app.ts'))}`,
+    app,
     `--context=config=${configFile}`,
     `--output=${join(dir, 'cdk.out')}`,
     '--no-notices',
@@ -36,25 +42,48 @@ export function openTerminal({ services, cluster, front, configFile }) {
     '--yes',
   ];
   const transcript = [];
+  const last = {};
   const options = { cwd: packagePath('.'), env };
 
-  const command = (shown, start) => async (line) => {
-    say(`$ ${shown} ${line}`);
-    const { stdout, stderr } = await start(line.split(' '));
-    const output = (stderr + stdout).trim();
-    transcript.push(output);
-    if (output) say(output.replace(PROGRESS, '').replace(/^/gm, '  '));
-    return output;
+  const command = (shown, begin) => {
+    /** With `interruptAt`, the command is killed once it has written that. */
+    return async (line, { interruptAt } = {}) => {
+      say(`$ ${shown} ${line}`);
+      const running = begin(line.split(' '));
+      if (interruptAt) {
+        await running.until(() => running.stdout.includes(interruptAt));
+        running.stop();
+      }
+      const { code, stdout, stderr } = await running.done;
+      const output = (stderr + stdout).trim();
+      transcript.push(output);
+      last.code = code;
+      if (output) say(output.replace(PROGRESS, '').replace(/^/gm, '  '));
+      return output;
+    };
   };
 
   return {
     transcript,
+    /** The exit code of the last command, for where that is itself a promise. */
+    last,
     cdk: command('npx cdk', (args) =>
-      run(packagePath('node_modules/.bin/cdk'), [...args, ...cdkFlags], options),
+      start(packagePath('node_modules/.bin/cdk'), [...args, ...cdkFlags], options),
     ),
     gatehouse: command('npx gatehouse', (args) =>
-      runGatehouse([...args, '--config', configFile], options),
+      startGatehouse(
+        [...args, '--config', configFile, ...(args[0] === 'rollout' ? [app] : [])],
+        options,
+      ),
     ),
-    kubectl: command('kubectl', cluster.kubectl),
+    kubectl: command('kubectl', (args) =>
+      start(programPath('kubectl'), [`--cache-dir=${join(dir, 'kubectl')}`, ...args], options),
+    ),
+    editConfig(description, edit) {
+      say(`# In gatehouse.yaml, ${description}.`);
+      const config = parse(readFileSync(configFile, 'utf8'));
+      edit(config);
+      writeFileSync(configFile, stringify(config));
+    },
   };
 }

@@ -9,6 +9,7 @@ export default defineConfig({
     setupFiles: 'test/harness/setup.ts',
     // Each step builds on the last, and prints what it does.
     bail: 1,
+    fileParallelism: false,
     disableConsoleIntercept: true,
     reporters: [['default', { summary: false }]],
     // Ceilings for a busy machine.

@@ -37,7 +37,7 @@ clusters:
   expect(problemsIn(config)).toEqual([
     'gatehouse.yaml:4: functions["pod-naming"].mode: must be one of enforce, warn, audit, off (found "enforced")',
     'gatehouse.yaml:6: functions["pod-naming"].params.pattern: must be a valid regular expression (found "(kuku")',
-    'gatehouse.yaml:9: clusters.prod.mods: unknown key; the keys here are modes, auth, commonName, access, installOnDeploy',
+    'gatehouse.yaml:9: clusters.prod.mods: unknown key; the keys here are stack, standby, context, params, modes, auth, commonName, access, installOnDeploy',
   ]);
 });
 
