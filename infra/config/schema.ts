@@ -138,9 +138,9 @@ export const configSchema = z.strictObject({
     .record(name(40), orEmpty(clusterSchema))
     .refine((clusters) => Object.keys(clusters).length > 0, 'needs at least one cluster')
     .prefault({ default: {} }),
-  stacks: orEmpty(z.record(name(22), orEmpty(stackSchema))).describe(
-    'In the order of a rollout. The stack that is named as the deployment is goes last.',
-  ),
+  stacks: orEmpty(z.record(name(22), orEmpty(stackSchema)))
+    .prefault({})
+    .describe("In the order of a rollout. The deployment's own stack goes last."),
   exemptNamespaces: z
     .array(dnsLabel)
     .default([])

@@ -46,9 +46,9 @@ export function newestToken({ tokens }: DeployedCluster): string | undefined {
 }
 
 /** The configurations as the cluster should have them. */
-export function configurationsOf(deployed: DeployedCluster): WebhookConfiguration[] {
-  return fillIn(deployed.cluster.configurations, {
-    host: deployed.host,
-    token: newestToken(deployed),
-  });
+export function configurationsOf(
+  deployed: DeployedCluster,
+  token = newestToken(deployed),
+): WebhookConfiguration[] {
+  return fillIn(deployed.cluster.configurations, { host: deployed.host, token });
 }

@@ -62,7 +62,7 @@ export async function watch(
     const counts = (['reviews', 'denials', 'failures'] as const).map(
       (key) => `${health.total(key)} ${key}`,
     );
-    options.report(`${counts.join(', ')}; ${Math.ceil(left / 1000)} s left`);
+    options.report(`${counts.join(', ')}; ${isOver ? 'over' : `${Math.ceil(left / 1000)} s left`}`);
     if (isOver || faults.length > 0) return { health, faults };
     await sleep(Math.min(left, LONGEST_PAUSE_MS, options.watchMs / 4));
   }

@@ -30,7 +30,7 @@ function fleetOf(stacks) {
 /** The app of cdk.json, in a process of its own. The shell counts its children's CPU too. */
 async function synthesis(config) {
   const env = { CDK_OUTDIR: folderWith(), CDK_CONTEXT_JSON: JSON.stringify({ config }) };
-  const script = 'TIMEFORMAT="%R %U %S"; time node --import tsx infra/aws/app.ts';
+  const script = 'TIMEFORMAT="%R %U %S"; time node --import tsx infra/cli/main.ts synth';
   const { code, stderr } = await run('bash', ['-c', script], { env, cwd: packagePath('.') });
   expect(code, stderr).toBe(0);
   const [wall, user, system] = stderr.trim().split('\n').at(-1).split(' ').map(Number);

@@ -16,6 +16,7 @@ import { print, tell } from '../terminal.ts';
 interface Options extends OperatingOptions {
   readonly admissionConfig?: string;
   readonly nodeDir: string;
+  readonly tokenPlaceholder?: string;
 }
 
 /** Client-side apply copies the object into an annotation, and annotations may total 256 KiB. */
@@ -30,10 +31,12 @@ export const manifests = withStack(
     "Print a cluster's prerequisites and webhook configurations, token included",
     [
       'manifests --cluster prod',
+      "manifests --cluster prod --token-placeholder '__TOKEN__'",
       'manifests --cluster on-prem --admission-config ./for-the-control-plane',
     ],
   ),
 )
+  .option('--token-placeholder <text>', 'print this in place of the token, for a file in git')
   .option(
     '--admission-config <dir>',
     'write the files with which a self-managed API server authenticates, and print nothing',
@@ -52,7 +55,7 @@ export const manifests = withStack(
         tell(
           `warning: ${accounts.join(', ')} can read the cluster only after \`gatehouse install\` has stored a token`,
         );
-      const objects = [...prerequisites, ...configurationsOf(deployed)];
+      const objects = [...prerequisites, ...configurationsOf(deployed, options.tokenPlaceholder)];
       for (const object of objects.filter(outgrowsClientSideApply))
         tell(
           `warning: ${identityOf(object)} is too large for client-side apply; use \`kubectl apply --server-side\`, or your GitOps tool's server-side apply`,

@@ -67,4 +67,13 @@ export function testInstall() {
     await Promise.all(Object.values(clusters).map(webhooksSettled));
     expect(await operate('doctor', 'staging')).toMatchObject({ code: 0 });
   });
+
+  test('with a placeholder, `manifests` prints all but the token', async () => {
+    const command = ['manifests', '--cluster', 'staging'];
+    const whole = await account.gatehouse(command);
+    const forGit = await account.gatehouse([...command, '--token-placeholder', '$&{TOKEN}']);
+    const { token } = await secret('callers/staging');
+    expect(forGit.stdout).not.toContain(token);
+    expect(forGit.stdout.replaceAll('$&{TOKEN}', token)).toBe(whole.stdout);
+  });
 }

@@ -3,6 +3,7 @@ import { simulatorOf } from '../../../infra/check/simulator.ts';
 import { readFleet } from '../../../infra/config/fleet.ts';
 import { loadDeployment } from '../../../infra/config/load.ts';
 import { stackAddress } from '../../../infra/operate/stack-address.ts';
+import { applied } from '../../harness/admission-policies.ts';
 import { checked } from '../../harness/check.ts';
 import { configFile } from '../../harness/files.ts';
 import { pod } from '../../harness/objects.ts';
@@ -36,7 +37,13 @@ test.each([
     varied({ 'allowed-images': { registries: 'one' } }),
     'clusters.prod.params["allowed-images"].registries: must be',
   ],
-  [varied({ hnc: { quotas: true } }, { hnc: {} }), 'would change the members of hnc'],
+  [
+    varied(
+      { rule: { mutations: [applied('Object{}')] } },
+      { rule: { params: { kinds: ['Service'], validations: [{ expression: 'true' }] } } },
+    ),
+    'would change the members of rule',
+  ],
 ])('%j is refused', (config, message) => {
   expect(() => loadDeployment(configFile(config))).toThrow(message);
 });
@@ -57,8 +64,8 @@ async function verdictsBy(config, object) {
 }
 
 test.each([
-  ['eu.example.com/web:1', { staging: 'deny', prod: 'allow' }],
-  ['ghcr.io/acme/web:1', { staging: 'allow', prod: 'deny' }],
+  ['eu.example.com/web:1', { staging: 'deny', prod: 'pass' }],
+  ['ghcr.io/acme/web:1', { staging: 'pass', prod: 'deny' }],
   ['eu.example.com/web:latest', { staging: 'deny', prod: 'deny' }],
 ])("a cluster's params are laid over the entry's key by key: %s", async (image, expected) => {
   const params = { 'allowed-images': { registries: ['eu.example.com'] } };
@@ -79,7 +86,7 @@ test("a control's exemption may hold in one cluster alone", async () => {
   const functions = { 'pod-security': { params: { level: 'baseline', exemptions } } };
   const config = { functions, clusters: { staging: {}, prod: {} } };
   expect(await verdictsBy(config, pod('web', { hostPID: true }))).toEqual({
-    staging: 'allow',
+    staging: 'pass',
     prod: 'deny',
   });
 });
