@@ -43,7 +43,10 @@ function planInsertions(source: ParsedSource, sources: readonly ParsedSource[], 
 
   function insert(term: Term | undefined, text: string, skipped = 0): void {
     if (!term?.location) throw new Error('opa gave a syntax tree without locations');
-    insertions.push({ row: term.location.row, col: term.location.col + skipped, text });
+    const { row, col } = term.location;
+    // A head with several bodies is in the tree again for each further one, placed at its brace.
+    if (source.text[placeOf(source, term.location).offset] === '{') return;
+    insertions.push({ row, col: col + skipped, text });
   }
 
   function moveReference(parts: readonly Term[]): void {
@@ -68,7 +71,7 @@ function planInsertions(source: ParsedSource, sources: readonly ParsedSource[], 
 
   insert(module.package.path[1], `${root}.`);
   walk([module.imports, module.rules], visit);
-  // A head with several bodies stands in the tree once for each.
+  // The head of a function with `else` is in the tree once for each branch.
   const distinct = new Map(insertions.map((each) => [`${each.row}:${each.col}`, each]));
   return { insertions: [...distinct.values()], problems };
 }

@@ -33,7 +33,9 @@ export function requestFor(
   const known =
     candidates?.find((one) => isSameKind(one.sends ?? one, kind)) ??
     (subResource ? candidates?.find(({ sends }) => !sends) : undefined);
-  const resource = known && { group: known.group, version: known.version, resource: known.plural };
+  const version = known?.version === '*' ? kind.version : known?.version;
+  const resource =
+    known && version ? { group: known.group, version, resource: known.plural } : undefined;
   return {
     uid: randomUUID(),
     operation,

@@ -51,7 +51,12 @@ export function loaded(objects, params = {}) {
     const stored = { ...part, data: JSON.parse(JSON.stringify(part.data)) };
     return [...membersOf(definitionFrom(part.exported, stored))].map(([name, policy]) => {
       const bound = bindPolicy(policy);
-      return { name, bound, filter: {}, mode: bound.declaration.strictestMode ?? 'enforce' };
+      return {
+        name: `existing/${name}`,
+        bound,
+        filter: {},
+        mode: bound.declaration.strictestMode ?? 'enforce',
+      };
     });
   });
   /** `holding` is the cluster's content, or a reader. `sent` is laid over the request. */

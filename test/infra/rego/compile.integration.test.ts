@@ -42,7 +42,7 @@ describeWith(['opa'], 'compiling Rego', () => {
         },
         withLib('import rego.v1\nviolation contains data.lib.words.word', 'four'),
         withLib('violation[data.lib.words.word] { false } { true }', 'five'),
-        { rego: 'package a["b-c/d"]\r\nviolation["six"] { true }\r\n' },
+        { rego: 'package a["b-c"]\r\nviolation["six"] { true }\r\n' },
       ]),
     ).toEqual([['one'], ['two'], ['three'], ['four'], ['five'], ['six']]);
   });

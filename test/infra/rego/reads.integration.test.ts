@@ -22,7 +22,7 @@ const REQUESTER = [
   [true, when('whole.userInfo; whole.object', 'whole := input.review')],
   [true, when('r := input.review; r.object; same(r, out); out.userInfo', 'same(x) := x')],
   [true, when('r := input.review; r.object; inner with input as r', 'inner { input.userInfo }')],
-  [true, when('r := input.review; r.object; every x in [1] { r.userInfo }')],
+  [true, when('r := input.review; r.object; every x in [1] { r.userInfo != x }')],
   [true, when('pick(input.review).userInfo', 'pick(r) := 1 { r.dryRun } else := r')],
   [true, `import input.review as r\n${when('r.userInfo')}`],
 ];
