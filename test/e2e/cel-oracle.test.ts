@@ -59,6 +59,14 @@ function validation({ expression, object }) {
   return { expression: `object.metadata.name != '${object.metadata.name}' || ${failing}` };
 }
 
+/** These errors end in a type or a value as Go prints it. */
+const withoutGoTypes = (outcome) =>
+  outcome.replace(/^(error: (?:invalid qualifier type|cannot initialize optional)).*/s, '$1');
+
+/** A literal that mixes `dyn` with another type, and a constant part that is sure to fail. */
+const LET_THROUGH =
+  /expected type '.*dyn.*' but found|but found '.*dyn.*'|program instantiation failed|error during formatting/;
+
 function isRefused(expression) {
   try {
     cel.compile(expression);
@@ -97,6 +105,7 @@ describeWith(['kubernetes'], 'CEL beside a real API server', () => {
       return `gives ${await run.settle(() => cel.compile(shown(expression)).evaluate(bindings, run))}`;
     } catch (error) {
       if (error instanceof EvaluationError) return `error: ${error.message}`;
+      if (error instanceof CompileError) return `refused: ${error.message}`;
       throw error;
     }
   }
@@ -141,15 +150,27 @@ describeWith(['kubernetes'], 'CEL beside a real API server', () => {
   }, 300_000);
   afterAll(() => cluster?.stop());
 
-  test('DUMP', async () => {
-    const out = [];
-    for (const one of cases)
-      out.push({
-        ...one,
-        why: refused.get(one),
-        theirs: refused.has(one) ? 'refused' : await theirs(one),
-        ours: isRefused(one.expression) ? 'refused' : await ours(one),
-      });
-    (await import('node:fs')).writeFileSync('/tmp/cel-oracle.json', stringifyJson(out));
+  test('an expression gives the same value or the same error', async () => {
+    const differences = [];
+    const seen = { gives: 0, error: 0 };
+    for (const one of cases.filter((each) => !refused.has(each))) {
+      const wanted = await theirs(one);
+      const found = await ours(one);
+      seen[/^\w+/.exec(wanted)[0]]++;
+      if (withoutGoTypes(found) !== withoutGoTypes(wanted)) {
+        differences.push({ expression: one.expression, any: one.object.spec.any, wanted, found });
+      }
+    }
+    expect(differences).toEqual([]);
+    expect(seen.gives).toBeGreaterThan(GENERATED / 2);
+    expect(seen.error).toBeGreaterThan(GENERATED / 10);
   }, 300_000);
+
+  test('what the server does not compile is refused, but for two kinds of mistake', () => {
+    const accepted = [...refused]
+      .filter(([{ expression }, why]) => !isRefused(expression) && !LET_THROUGH.test(why))
+      .map(([{ expression }, why]) => ({ expression, why }));
+    expect(accepted).toEqual([]);
+    expect(refused.size).toBeGreaterThan(GENERATED / 20);
+  });
 });

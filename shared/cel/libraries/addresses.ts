@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import { fail } from '../values/errors.ts';
 import { func, type Library, method } from '../values/overload.ts';
 import { OpaqueType } from '../values/value.ts';
+import { faultOfAddress, faultOfNetwork } from './address-faults.ts';
 import { parsers } from './parsed-types.ts';
 
 interface Address {
@@ -12,6 +13,8 @@ interface Address {
 interface Network extends Address {
   readonly prefix: number;
 }
+
+const UNPARSED = 'parse error during conversion from string';
 
 const same = (left: Address, right: Address) =>
   left.width === right.width && left.bits === right.bits;
@@ -46,15 +49,19 @@ function unmapped<T extends Address>(address: T, text: string): T {
 
 function parseAddress(text: string): Address {
   if (text.includes('%') && isIP(text)) fail(`IP address "${text}" with zone value is not allowed`);
-  const problem = `parse error during conversion from string: ParseAddr("${text}"): unable to parse IP`;
-  return unmapped(addressFrom(text) ?? fail(`IP Address "${text}" ${problem}`), text);
+  const address = addressFrom(text);
+  return unmapped(
+    address ?? fail(`IP Address "${text}" ${UNPARSED}: ${faultOfAddress(text)}`),
+    text,
+  );
 }
 
 function parseNetwork(text: string): Network {
   const [, host = '', prefix] = /^([^/]*)\/(0|[1-9]\d{0,2})$/.exec(text) ?? [];
   const address = addressFrom(host);
   if (!address || Number(prefix) > address.width) {
-    fail(`network address parse error during conversion from string: "${text}" is not a CIDR`);
+    // The server says it twice.
+    fail(`${`network address ${UNPARSED}: `.repeat(2)}${faultOfNetwork(text)}`);
   }
   return unmapped({ ...address, prefix: Number(prefix) }, text);
 }
