@@ -13,7 +13,7 @@ import {
 } from '../../../shared/kubernetes/resource.ts';
 import { isSecret } from '../../../shared/policy/scope.ts';
 import { withServerDefaults } from '../../../shared/simulator/defaults.ts';
-import type { Folder, FolderDocument } from '../engine.ts';
+import type { Folder, FolderDocument, Spot } from '../engine.ts';
 import { settleParameters } from '../gatekeeper/parameters.ts';
 import { namesOf, originOf } from '../names.ts';
 import { customSchemasIn } from './definitions.ts';
@@ -22,26 +22,26 @@ import type { BindingSpec, PolicySpec } from './specs.ts';
 type Kind = NonNullable<PolicySpec['paramKind']>;
 type Ref = NonNullable<BindingSpec['paramRef']>;
 
-const SPOT = { path: ['spec', 'paramRef'] };
-
 /** Where a binding's params come from, and what it must be allowed to read for them. */
 export function paramsOf(
   folder: Folder,
   binding: FolderDocument,
   { paramKind, paramRef }: { paramKind: Kind; paramRef: Ref },
+  spot: Spot = { path: ['spec', 'paramRef'] },
 ): { params: ParamSource; access: Permission[] } {
   const type = kindOf(paramKind);
   const [resource = { ...type, plural: '*', scope: '*' }] = folder.resourcesOfKind(type);
   const { name, selector, parameterNotFoundAction } = paramRef;
   const namespace = paramRef.namespace || undefined;
   if (namespace && resource.scope === 'Cluster') {
-    folder.refuse(binding, NAMESPACE_OF_CLUSTER_KIND, SPOT);
+    folder.refuse(binding, NAMESPACE_OF_CLUSTER_KIND, spot);
   }
   const picked = folder.documents.filter((one) => isPicked(one.object, paramKind, paramRef));
   const held = withoutRepeats(
     folder,
     binding,
     placed(folder, picked, resource, { ...paramRef, namespace }),
+    spot,
   );
   const required = parameterNotFoundAction === 'Deny';
   const params = { resource, name, selector, namespace, required, held };
@@ -49,7 +49,7 @@ export function paramsOf(
   if (held.some(({ metadata }) => metadata.namespace === namespace)) return { params, access: [] };
   if (resource.plural === '*') {
     const remedy = `name ${type.kind} in params.resources, or add its CustomResourceDefinition`;
-    folder.warn(binding, `may read any resource of ${type.group} for its params; ${remedy}`, SPOT);
+    folder.warn(binding, `may read any resource of ${type.group} for its params; ${remedy}`, spot);
   }
   const reach = name
     ? ({ verbs: ['get'], names: [name] } as const)
@@ -83,13 +83,13 @@ function placed(
 }
 
 /** The overlays of several clusters may each have their own, and nothing says which is meant. */
-function withoutRepeats(folder: Folder, binding: FolderDocument, all: KubernetesObject[]) {
+function withoutRepeats(folder: Folder, binding: FolderDocument, all: KubernetesObject[], spot: Spot) {
   const firsts = new Map<string, KubernetesObject>();
   for (const object of all) {
     const name = namesOf(originOf(object)).at(-1) ?? '';
     if (!jsonEqual(firsts.get(name) ?? object, object)) {
       const message = `the folder has two params ${name} that differ; put one file in params.exclude`;
-      folder.refuse(binding, message, SPOT);
+      folder.refuse(binding, message, spot);
     }
     firsts.set(name, object);
   }

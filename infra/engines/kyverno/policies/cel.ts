@@ -2,9 +2,10 @@
 import { accessOf, problemsOf } from '../../../../shared/admission-policies/check.ts';
 import type { ParamSource } from '../../../../shared/admission-policies/params.ts';
 import type { Permission } from '../../../../shared/cluster/permissions.ts';
-import { expressionsOf } from '../../../../shared/kyverno/extensions/cel.ts';
+import { expressionsOf, paramsKeyOf } from '../../../../shared/kyverno/extensions/cel.ts';
 import type { LoadedPolicy, Rule } from '../../../../shared/kyverno/model/policy.ts';
 import type { Folder, FolderDocument } from '../../engine.ts';
+import { paramsOf } from '../../kubernetes/params.ts';
 import type { Fault } from './expressions.ts';
 
 const PLACES: Record<string, string[]> = {
@@ -23,6 +24,10 @@ export function faultyCel(rule: Rule): Fault[] {
     return [
       { path: ['validate', 'cel'], message: 'it needs both paramKind and paramRef, or neither' },
     ];
+  }
+  if (cel.paramRef && !cel.paramRef.name === !cel.paramRef.selector) {
+    const message = 'paramRef needs either a name or a selector';
+    return [{ path: ['validate', 'cel', 'paramRef'], message }];
   }
   return problemsOf(expressionsOf(rule)).map(({ path: [list = '', ...rest], ...problem }) => ({
     ...problem,
@@ -45,11 +50,17 @@ export function celNeedsOf(
 ) {
   const params: Record<string, ParamSource> = {};
   const access: Permission[] = matchConditions ? accessOf({ matchConditions }) : [];
-  for (const rule of rules.filter(({ validate }) => validate?.cel)) {
+  for (const [at, rule] of rules.entries()) {
+    if (!rule.validate?.cel) continue;
     access.push(...accessOf(expressionsOf(rule)));
-    const { paramKind, paramRef } = rule.validate?.cel ?? {};
+    const { paramKind, paramRef } = rule.validate.cel;
     if (!paramKind || !paramRef) continue;
-    folder.refuse(document, `rule ${rule.name}: paramKind is not supported`);
+    const { parameterNotFoundAction = 'Deny' } = paramRef;
+    const spot = { path: ['spec', 'rules', at, 'validate', 'cel', 'paramRef'] };
+    const reference = { paramKind, paramRef: { ...paramRef, parameterNotFoundAction } };
+    const found = paramsOf(folder, document, reference, spot);
+    params[paramsKeyOf(rule.validate.cel)] = found.params;
+    access.push(...found.access);
   }
   return { params, access };
 }

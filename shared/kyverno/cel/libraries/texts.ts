@@ -24,10 +24,10 @@ function random(pattern: string): Value {
 }
 
 export const texts: Library = [
-  ...['md5', 'sha1', 'sha256'].map((algorithm) =>
-    func(algorithm, ['string'], 'string', ([text]) =>
+  ...['md5', 'sha1', 'sha256'].flatMap((algorithm) =>
+    [algorithm, `hash.${algorithm}`].map((name) => func(name, ['string'], 'string', ([text]) =>
       createHash(algorithm).update(text).digest('hex'),
-    ),
+    )),
   ),
   func('random', [], 'string', () => random('[0-9a-z]{8}')),
   func('random', ['string'], 'string', ([pattern]) => random(pattern)),
