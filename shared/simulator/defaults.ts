@@ -14,6 +14,13 @@ const QUANTITY_MAPS = ['limits', 'requests'];
 const HOLDS_ANY_JSON =
   /^(CustomResourceDefinition|ControllerRevision|DeviceClass|ResourceClaim.*)$/;
 
+const ROOT_DEFAULTS: Record<string, Fields> = {
+  // Unlike other lists, this one is written even when there is none.
+  Role: { rules: null },
+  ClusterRole: { rules: null },
+  StorageClass: { reclaimPolicy: 'Delete', volumeBindingMode: 'Immediate' },
+};
+
 const SPEC_DEFAULTS: Record<string, Fields> = {
   Deployment: { replicas: 1, revisionHistoryLimit: 10, progressDeadlineSeconds: 600, strategy: {} },
   ReplicaSet: { replicas: 1 },
@@ -47,6 +54,8 @@ export function withServerDefaults(written: KubernetesObject): KubernetesObject 
   for (const spec of recordsIn(templateOf(object)?.template.spec)) defaultPod(spec, kind === 'Pod');
   if (kind === 'Job' || kind === 'ReplicationController') inheritTemplateLabels(object);
   if (kind === 'Secret') defaultSecret(object);
+  fill(object, ROOT_DEFAULTS[kind] ?? {});
+  fill(templateOf(object)?.template, { metadata: {} });
   if (kind === 'Namespace' && metadata.name) {
     metadata.labels = { ...metadata.labels, [NAME_LABEL]: metadata.name };
   }
@@ -116,6 +125,7 @@ function defaultContainer(container: Fields) {
     terminationMessagePolicy: 'File',
   });
   fill(container.ports, { protocol: 'TCP' });
+  for (const port of recordsIn(container.ports)) if (port.hostPort === 0) delete port.hostPort;
   fill([container.livenessProbe, container.readinessProbe, container.startupProbe], {
     timeoutSeconds: 1,
     periodSeconds: 10,

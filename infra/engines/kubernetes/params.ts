@@ -20,7 +20,7 @@ import { customSchemasIn } from './definitions.ts';
 import type { BindingSpec, PolicySpec } from './specs.ts';
 
 type Kind = NonNullable<PolicySpec['paramKind']>;
-type Ref = NonNullable<BindingSpec['paramRef']>;
+type Ref = Omit<NonNullable<BindingSpec['paramRef']>, 'selector'> & Pick<ParamSource, 'selector'>;
 
 /** Where a binding's params come from, and what it must be allowed to read for them. */
 export function paramsOf(
@@ -83,7 +83,12 @@ function placed(
 }
 
 /** The overlays of several clusters may each have their own, and nothing says which is meant. */
-function withoutRepeats(folder: Folder, binding: FolderDocument, all: KubernetesObject[], spot: Spot) {
+function withoutRepeats(
+  folder: Folder,
+  binding: FolderDocument,
+  all: KubernetesObject[],
+  spot: Spot,
+) {
   const firsts = new Map<string, KubernetesObject>();
   for (const object of all) {
     const name = namesOf(originOf(object)).at(-1) ?? '';

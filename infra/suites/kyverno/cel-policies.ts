@@ -1,7 +1,7 @@
 // ValidatingPolicy, MutatingPolicy, ImageValidatingPolicy and GeneratingPolicy.
 import type { Subject } from '../../../shared/admission-policies/evaluate.ts';
 import { type KubernetesObject, kindOf, pluralOf } from '../../../shared/kubernetes/resource.ts';
-import { applyPolicy } from '../../../shared/kyverno/cel/apply.ts';
+import { applyPolicy, howMatched } from '../../../shared/kyverno/cel/apply.ts';
 import { isNamespaceSelected } from '../../../shared/kyverno/cel/namespace-selector.ts';
 import type { CelResult } from '../../../shared/kyverno/cel/policy.ts';
 import { subjectOf } from '../../../shared/review/request.ts';
@@ -38,7 +38,9 @@ export const celPolicies: PolicyKind = {
           request,
           cluster,
         };
-        if (!(await isNamespaceSelected(policy, subject))) return { verdicts: [] };
+        const isMatched =
+          howMatched(policy, subject) && (await isNamespaceSelected(policy, subject));
+        if (!isMatched) return { verdicts: [] };
         return appliedOf(await applyPolicy(policy, action, subject, { readImage }));
       },
     };
@@ -48,13 +50,12 @@ export const celPolicies: PolicyKind = {
 /** Throws an `InputError` if the policy is refused. */
 function read(document: FolderDocument, inputs: Inputs) {
   const { documents, params } = folderOf(document, inputs);
-  // A test has no config to name the custom kinds that it uses, and it contacts no registry.
+  // A test has no config to name the custom kinds that it uses.
   const resources = [...inputs.resources, ...inputs.stored]
     .filter((object) => !builtInResource(kindOf(object)))
     .map(({ apiVersion, kind }) => ({ apiVersion, kind, plural: pluralOf(kind) }));
-  const hosts = [{ host: 'registry.invalid', secret: 'unused' }];
-  const all = folderParams.parse({ ...params, resources, registries: ['registry.invalid'], hosts });
-  const [found] = readCelPolicies(loadDocuments(documents, all).folder);
+  const all = folderParams.parse({ ...params, resources });
+  const [found] = readCelPolicies(loadDocuments(documents, all, { isTrial: true }).folder);
   if (!found) throw new Error('the loader passed it over');
   return found;
 }

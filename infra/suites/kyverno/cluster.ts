@@ -10,7 +10,7 @@ import {
 import { builtInResources } from '../../../shared/simulator/kinds.ts';
 import { readerOf } from '../../../shared/testing/stand-ins.ts';
 import { clusterHolding } from '../trial.ts';
-import { STATED_GROUP } from './global-entries.ts';
+import { STATED_ENTRIES, STATED_GROUP } from './global-entries.ts';
 import type { Inputs } from './inputs.ts';
 
 /** A rule needs something that the test does not state. Its result is then not known. */
@@ -63,6 +63,7 @@ export function clusterOfTest({ test, stored, resources, globals }: Inputs): Clu
     ],
     discover: async (group, version) => [
       ...(await whole.discover(group, version)),
+      ...(group === STATED_GROUP ? [STATED_ENTRIES] : []),
       ...builtInResources()
         .filter((resource) => resource.group === group)
         .map(({ objectType: _, ...one }) => ({ ...one, version: version ?? 'v1', verbs: [] })),

@@ -31,7 +31,7 @@ export function resourcesNamed(subject: Subject, all: readonly UnknownObject[]):
       (subject.name === undefined || subject.name === (name ?? generateName)) &&
       (!subject.namespace || !namespace || subject.namespace === namespace),
   );
-  const ofKind = named.filter(({ kind }) => kind === (subject.kind ?? kind));
+  const ofKind = named.filter(({ kind }) => kind === (subject.kind || kind));
   const found = ofKind.length > 0 || subject.name === undefined ? ofKind : named;
   return found.filter((one, at) => found.findIndex((other) => isSameObject(one, other)) === at);
 }

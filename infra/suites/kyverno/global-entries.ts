@@ -7,6 +7,14 @@ import { besideFile, objectsIn } from './files.ts';
 import type { Test } from './schema.ts';
 
 export const STATED_GROUP = 'cli.kyverno.io';
+export const STATED_ENTRIES = {
+  group: STATED_GROUP,
+  version: 'v1',
+  kind: 'Entry',
+  plural: 'entries',
+  scope: 'Cluster',
+  verbs: ['get'],
+} as const;
 
 /** By the entry's name. With projections, it holds an object of them. */
 export function globalValuesOf({ globalContextEntries }: Test, file: string): Map<string, unknown> {

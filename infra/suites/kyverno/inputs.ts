@@ -1,5 +1,5 @@
-import { kindOf, type UnknownObject } from '../../../shared/kubernetes/resource.ts';
-import { builtInResource } from '../../../shared/simulator/kinds.ts';
+import { isSameKind, kindOf, type UnknownObject } from '../../../shared/kubernetes/resource.ts';
+import { builtInResource, definedResource } from '../../../shared/simulator/kinds.ts';
 import type { FolderDocument } from '../../engines/engine.ts';
 import { readDocuments } from '../../loaders/documents.ts';
 import { besideFile, documentIn, objectsIn, valuesIn } from './files.ts';
@@ -78,10 +78,23 @@ export function readInputs(test: Test, file: string): Inputs {
       ...contexts.flatMap(({ resources }) => resources),
       ...params.map(({ object }) => object),
       ...[...sources].map(at).flatMap(objectsIn),
-    ].map(placed),
+    ].map((object) =>
+      isDefinedForCluster(
+        object,
+        contexts.flatMap(({ crds }) => crds),
+      )
+        ? object
+        : placed(object),
+    ),
     globals: globalValuesOf(test, file),
     images: contexts.flatMap(({ images }) => images),
   };
+}
+
+function isDefinedForCluster(object: UnknownObject, definitions: readonly FolderDocument[]) {
+  return definitions
+    .map((definition) => definedResource(definition.object))
+    .some((resource) => resource.scope === 'Cluster' && isSameKind(resource, kindOf(object)));
 }
 
 function namespacesOf({ namespaces, namespaceSelector }: Values): UnknownObject[] {

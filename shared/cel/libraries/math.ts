@@ -31,7 +31,7 @@ const extremes = Object.entries({ 'math.least': -1, 'math.greatest': 1 }).flatMa
 );
 
 const { ceil, floor, trunc, abs, sign, sqrt } = Math;
-const round = (value: number) => sign(value) * Math.round(abs(value));
+export const roundHalfAway = (value: number) => sign(value) * Math.round(abs(value));
 
 const BITWISE: Record<string, (left: bigint, right: bigint) => bigint> = {
   bitAnd: (left, right) => left & right,
@@ -48,8 +48,9 @@ const unsigned = (bits: bigint) => UINT.of(BigInt.asUintN(64, bits));
 
 export const math: Library = [
   ...extremes,
-  ...Object.entries({ ceil, floor, round, trunc, abs, sign, sqrt }).map(([name, apply]) =>
-    func(`math.${name}`, ['double'], 'double', ([value]) => double(apply(numberOf(value)))),
+  ...Object.entries({ ceil, floor, round: roundHalfAway, trunc, abs, sign, sqrt }).map(
+    ([name, apply]) =>
+      func(`math.${name}`, ['double'], 'double', ([value]) => double(apply(numberOf(value)))),
   ),
   ...['int', 'uint'].map((type) =>
     func('math.sqrt', [type], 'double', ([value]) => double(sqrt(Number(numeric(value))))),

@@ -55,11 +55,9 @@ export async function applyPolicy(
 }
 
 async function resultOf(policy: CelPolicy, action: Action, sent: Subject, outside: Outside) {
-  const { match, autogen } = policy;
-  const isDirect = !match || matchesResources(match, sent);
-  if (!isInScope(policy, sent) || !(isDirect || (autogen && matchesResources(autogen, sent)))) {
-    return skipped('its rules and selectors do not match');
-  }
+  const how = howMatched(policy, sent);
+  if (!how) return skipped('its rules and selectors do not match');
+  const isDirect = how === 'directly';
   const allowances = await applyExceptions(policy, sent, outside);
   if ('status' in allowances) return allowances;
 
@@ -79,6 +77,16 @@ async function resultOf(policy: CelPolicy, action: Action, sent: Subject, outsid
     subject,
     controller: isDirect ? undefined : sent,
   });
+}
+
+export function howMatched(
+  policy: CelPolicy,
+  sent: Subject,
+): 'directly' | 'by autogen' | undefined {
+  const { match, autogen } = policy;
+  if (!isInScope(policy, sent)) return undefined;
+  if (!match || matchesResources(match, sent)) return 'directly';
+  return autogen && matchesResources(autogen, sent) ? 'by autogen' : undefined;
 }
 
 function isInScope({ origin: { namespace }, match }: CelPolicy, { request }: Subject): boolean {

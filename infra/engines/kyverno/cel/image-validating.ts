@@ -98,7 +98,7 @@ function problemsOf(
   const namesSecrets =
     spec.credentials.secrets.length > 0 ||
     spec.attestors.some(({ cosign }) => cosign?.source?.PullSecrets.length);
-  if (namesSecrets && !folder.params.hosts.some(({ secret }) => secret)) {
+  if (namesSecrets && !folder.isTrial && !folder.params.hosts.some(({ secret }) => secret)) {
     const message =
       'pull secrets are not read from the cluster; name a secret of Secrets Manager in params.hosts';
     problems.push({ path: ['credentials'], message });

@@ -34,7 +34,7 @@ interface Scope {
 /** An argument is `undefined` unless it is a literal. */
 type Literals = readonly unknown[];
 
-const UNCOUNTED = ['yaml.parse', 'x509.decode', 'random'];
+const UNCOUNTED = ['yaml.parse', 'x509.decode', 'random', 'random.random'];
 
 const textOf = (value: unknown) => (typeof value === 'string' && value !== '' ? value : undefined);
 const nameOf = ({ receiver, name }: Call) => `${receiver}.${uncapitalized(name)}`;

@@ -85,7 +85,7 @@ export function requireRegistries(
   { folder, document }: Source,
   declaration: PolicyDeclaration,
 ): void {
-  if (folder.params.registries.length > 0) return;
+  if (folder.isTrial || folder.params.registries.length > 0) return;
   const { strictestMode = 'enforce', failurePolicy } = declaration;
   const wouldDenyAll = strictestMode === 'enforce' && failurePolicy !== 'Ignore';
   const message =

@@ -8,3 +8,8 @@ export function uncapitalized(name: string): string {
 export function spellingsOf(overload: Overload): Library {
   return [overload, { ...overload, name: uncapitalized(overload.name) }];
 }
+
+/** Kyverno takes `md5` and `hash.md5` alike. */
+export function alsoUnder(library: string, overload: Overload): Library {
+  return [overload, { ...overload, name: `${library}.${overload.name}` }];
+}

@@ -6,6 +6,7 @@ import { parseJson, stringifyJson } from '../../../json/codec.ts';
 import { decodeCertificate } from '../../jmespath/certificate.ts';
 import { randomText } from '../../jmespath/random.ts';
 import { parseYaml } from '../../values/yaml.ts';
+import { alsoUnder } from './spellings.ts';
 
 const LARGEST_UNZIPPED = 4 * 2 ** 20;
 const SERVICE_ACCOUNT = /^system:serviceaccount:([^:]+):([^:]+)$/;
@@ -25,12 +26,21 @@ function random(pattern: string): Value {
 
 export const texts: Library = [
   ...['md5', 'sha1', 'sha256'].flatMap((algorithm) =>
-    [algorithm, `hash.${algorithm}`].map((name) => func(name, ['string'], 'string', ([text]) =>
-      createHash(algorithm).update(text).digest('hex'),
-    )),
+    alsoUnder(
+      'hash',
+      func(algorithm, ['string'], 'string', ([text]) =>
+        createHash(algorithm).update(text).digest('hex'),
+      ),
+    ),
   ),
-  func('random', [], 'string', () => random('[0-9a-z]{8}')),
-  func('random', ['string'], 'string', ([pattern]) => random(pattern)),
+  ...alsoUnder(
+    'random',
+    func('random', [], 'string', () => random('[0-9a-z]{8}')),
+  ),
+  ...alsoUnder(
+    'random',
+    func('random', ['string'], 'string', ([pattern]) => random(pattern)),
+  ),
   func('json.unmarshal', ['string'], 'dyn', ([text]) =>
     orFail('it is not valid JSON', () => parseJson(text)),
   ),
@@ -49,8 +59,11 @@ export const texts: Library = [
     run.charge(String(text).length / 10);
     return text;
   }),
-  func('parseServiceAccount', ['string'], 'map(string, string)', ([username]) => {
-    const [, Namespace = '', Name = ''] = SERVICE_ACCOUNT.exec(username) ?? [];
-    return { Namespace, Name };
-  }),
+  ...alsoUnder(
+    'user',
+    func('parseServiceAccount', ['string'], 'map(string, string)', ([username]) => {
+      const [, Namespace = '', Name = ''] = SERVICE_ACCOUNT.exec(username) ?? [];
+      return { Namespace, Name };
+    }),
+  ),
 ];

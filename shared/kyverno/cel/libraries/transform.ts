@@ -1,12 +1,14 @@
 import { fail, func, type Library, type Value } from '../../../cel/index.ts';
 import { isMap, mapOf, valueAt } from '../../../cel/values/maps.ts';
+import { alsoUnder } from './spellings.ts';
 
 function fieldOf(item: Value | undefined, name: string): Value {
   const found = item !== undefined && isMap(item) ? valueAt(item, name) : undefined;
   return found === undefined ? fail(`no such key: ${name}`) : found;
 }
 
-export const transform: Library = [
+export const transform: Library = alsoUnder(
+  'transform',
   func(
     'listObjToMap',
     ['list(dyn)', 'list(dyn)', 'string', 'string'],
@@ -19,4 +21,4 @@ export const transform: Library = [
       );
     },
   ),
-];
+);
