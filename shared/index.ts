@@ -58,6 +58,7 @@ export {
   type ScheduledJob,
   type Validator,
 } from './policy/define.ts';
+export { textOrFile } from './policy/file-param.ts';
 export {
   dnsLabel,
   expiry,

@@ -50,7 +50,7 @@ export function planEntry(
     const origin =
       code.type === 'job' ? undefined : bindPolicy(code, { params }).declaration.origin;
     const exempt = { exemptNamespaces, exemptions: exemptionsFor(exemptions, origin) };
-    const name = [entry, member ?? []].flat().join(origin ? '/' : '-');
+    const name = [entry, member || []].flat().join(origin ? '/' : '-');
     const common = { ...recipe, name, entry, member, config, description: code.description };
     if (code.type === 'job') {
       // In a set, the timeout is meant for the webhooks.

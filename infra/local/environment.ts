@@ -1,4 +1,5 @@
 import { LAYER_VARIABLE, STORED_ACCOUNTS_VARIABLE } from '../../shared/lambda/settings.ts';
+import { OWN_STORE_VARIABLE } from '../../shared/secrets/layout.ts';
 import {
   QUEUES_ENDPOINT_VARIABLE,
   QUEUES_VARIABLE,
@@ -21,6 +22,9 @@ export function localFunction(
     built.aws.length > 0
       ? Object.fromEntries(Object.entries(process.env).filter(([name]) => AWS_SETTING.test(name)))
       : {};
+  const readsSecrets = built.aws.some(({ actions }) =>
+    actions.some((one) => one.startsWith('secretsmanager:')),
+  );
   const usesQueues = built.visibilitySeconds !== undefined || built.name === WAKER_FUNCTION;
   return {
     ...built,
@@ -33,7 +37,7 @@ export function localFunction(
       AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
       ...borrowed,
       ...built.environment,
-      AWS_ENDPOINT_URL_SECRETS_MANAGER: secretStoreUrl,
+      [readsSecrets ? OWN_STORE_VARIABLE : 'AWS_ENDPOINT_URL_SECRETS_MANAGER']: secretStoreUrl,
       ...(usesQueues && { [QUEUES_VARIABLE]: queuesUrl, [QUEUES_ENDPOINT_VARIABLE]: queuesUrl }),
       [STORED_ACCOUNTS_VARIABLE]: 'true',
       [LAYER_VARIABLE]: runsHere(built.layer) ? built.layer?.dir : undefined,

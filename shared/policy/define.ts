@@ -42,7 +42,10 @@ export interface ScheduledJob<S extends Schema = Schema> extends Defined<S, JobD
   run(context: JobContext<z.output<S>>): void | Promise<void>;
 }
 
-/** Functions that one config entry turns on together. Each is named `<entry>-<member>`. */
+/**
+ * Functions that one config entry turns on together. Each is named `<entry>-<member>`, and one with
+ * an empty key as the entry is.
+ */
 export interface FunctionSet<S extends Schema = Schema> extends Described<S> {
   readonly type: 'set';
   readonly params: S;

@@ -49,3 +49,6 @@ function parse<T>(schema: z.ZodMiniType<T>, value: string, expected: string): T 
     throw new Error(`the secret must be a JSON object with ${expected}`);
   }
 }
+
+/** Set on a developer's machine, where a policy's secrets and Gatehouse's are in different stores. */
+export const OWN_STORE_VARIABLE = 'GATEHOUSE_SECRETS_ENDPOINT';

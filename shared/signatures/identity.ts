@@ -1,5 +1,5 @@
 import type { X509Certificate } from 'node:crypto';
-import { RE2JS } from '@bufbuild/re2';
+import { RE2JS } from 're2js';
 import { ownValue } from '../json/values.ts';
 import { ALTERNATIVE_NAMES, extensionsOf } from './certificates.ts';
 import type { Identity, Match } from './demand.ts';

@@ -3,6 +3,7 @@ export const REASONS = [
   'absent',
   'unreadable',
   'other-signer',
+  'refused',
   'untrusted',
   'identity',
   'expired',

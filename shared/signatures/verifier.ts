@@ -114,8 +114,8 @@ function failureOf(findings: Findings, demand: Demand, objection: string | undef
     .filter((each) => each instanceof Rejection)
     .sort((left, right) => REASONS.indexOf(right.reason) - REASONS.indexOf(left.reason));
   const refusal = obstacles.find(isRegistryRefusal);
-  if (refusal && (!closest || closest.reason === 'other-signer')) {
-    return fail('unreadable', `cannot be verified: ${refusal.message}`);
+  if (refusal && REASONS.indexOf(closest?.reason ?? 'absent') < REASONS.indexOf('refused')) {
+    return fail('refused', `cannot be verified: ${refusal.message}`);
   }
   if (closest) return fail(closest.reason, `has ${one} that ${closest.message}`);
   return fail('absent', `has no ${what}`);

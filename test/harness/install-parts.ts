@@ -25,6 +25,7 @@ export const PARTS = {
     conda: { prefix: 'cosign', packages: ['cosign=3.0', 'crane'] },
   },
   notation: { programs: ['notation'], go: 'github.com/notaryproject/notation/cmd/notation@v1.3.2' },
+  openssl: { programs: ['openssl'], conda: { prefix: 'openssl', packages: ['openssl'] } },
   haproxy: { programs: ['haproxy'], debian: 'haproxy' },
   nginx: { programs: ['nginx'], conda: { prefix: 'nginx', packages: ['nginx'] } },
   browser: { programs: ['chromium'] },

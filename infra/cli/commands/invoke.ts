@@ -85,7 +85,18 @@ export const invoke = withKubeconfig(
 
     async function create(object: KubernetesObject) {
       const names = policies.map((planned) => planned.name);
-      const simulator = { ...simulatorOf(deployment, cluster), watchdog: policyWatchdog() };
+      // A validator of images is sent them as the mutator that pins them leaves them.
+      const readers = policies
+        .map(({ bound }) => bound.declaration)
+        .filter((one) => one.readsRegistries);
+      const allowed = {
+        registries: readers.length > 0,
+        aws: readers.some(({ aws }) => aws?.length),
+      };
+      const simulator = {
+        ...simulatorOf(deployment, cluster, allowed),
+        watchdog: policyWatchdog(),
+      };
       const { request, called, notes } = await invocationOf(object, names, simulator, kubeconfig);
       for (const note of notes) tell(note);
       const review = reviewOf(request);
