@@ -1,26 +1,20 @@
 // `gatehouse/registry`. It is apart from `gatehouse`, whose every user would otherwise wait for the
 // AWS SDK to be compiled.
-import { Unavailable } from '../errors/unavailable.ts';
-import { isRecord } from '../json/values.ts';
-import { commonName } from '../kubernetes/image-prefix.ts';
 import type { AwsPermission } from '../policy/declaration.ts';
-import { cachedSecret } from '../secrets/cache.ts';
 import {
   createRegistryClient,
   entryFor,
   type RegistryClient,
   type RegistryOptions,
 } from './client.ts';
-import { ecrRegionOf, repositoryArns } from './ecr-names.ts';
-import type { Login, RegistryHost } from './session.ts';
+import { repositoryArns } from './ecr-names.ts';
+import { loginFor } from './logins.ts';
+import type { RegistryHost } from './session.ts';
 
 export interface AwsRegistryHost extends Omit<RegistryHost, 'login'> {
   /** The name or ARN of a secret in Secrets Manager: `username` and `password`, or a Docker config. */
   readonly secret?: string;
 }
-
-/** ECR's passwords last twelve hours. */
-const ECR_PASSWORD_MS = 3_600_000;
 
 /**
  * A registry client that signs in to ECR with the function's role, and to others with secrets from
@@ -33,68 +27,10 @@ export function createAwsRegistryClient(options: {
   return createRegistryClient({
     registries: options.registries,
     hosts(host) {
-      const settings = { ...entryFor(host, options.hosts), host };
-      return { ...settings, login: loginFor(settings) };
+      const entry = entryFor(host, options.hosts);
+      return { ...entry, host, login: loginFor(host, entry?.secret) };
     },
   });
-}
-
-function loginFor({ host, secret }: AwsRegistryHost): Login | undefined {
-  const region = ecrRegionOf(host);
-  const login = secret ? secretLogin(host, secret) : region && ecrLogin(region);
-  if (!login) return undefined;
-  const source = secret ? 'Secrets Manager' : 'ECR';
-  return (signal) =>
-    login(signal).catch((cause) => {
-      throw new Unavailable(`${source} gave no usable credentials for the registry ${host}`, {
-        cause,
-      });
-    });
-}
-
-// The SDK's clients are loaded on first use, so that a function that needs none starts without them.
-function secretLogin(host: string, secret: string): Login {
-  const cached = cachedSecret(async (signal) => {
-    const { readSecret } = await import('./aws-calls.ts');
-    return `Basic ${basicCredentialsIn(await readSecret(secret, signal), host)}`;
-  });
-  return (signal) => cached({ signal: () => signal });
-}
-
-function ecrLogin(region: string): Login {
-  let held: { header: string; until: number } | undefined;
-  return async (abortSignal) => {
-    if (held && held.until > Date.now()) return held.header;
-    const { ecrPassword } = await import('./aws-calls.ts');
-    const header = `Basic ${await ecrPassword(region, abortSignal)}`;
-    held = { header, until: Date.now() + ECR_PASSWORD_MS };
-    return header;
-  };
-}
-
-function basicCredentialsIn(text: string, host: string): string {
-  const stored = recordIn(text);
-  const hostIn = (key: string) => commonName(key.replace(/^https?:\/\/|\/.*/g, ''));
-  const entry = isRecord(stored.auths)
-    ? Object.entries(stored.auths).find(([key]) => hostIn(key) === commonName(host))?.[1]
-    : stored;
-  // `accessToken` is what the secret of an ECR pull-through cache calls it.
-  const { username, accessToken, password = accessToken, auth } = isRecord(entry) ? entry : {};
-  if (typeof username === 'string' && typeof password === 'string') {
-    return Buffer.from(`${username}:${password}`).toString('base64');
-  }
-  if (typeof auth === 'string' && /^[A-Za-z0-9+/]+=*$/.test(auth)) return auth;
-  throw new Error(`the secret is not JSON with a username and a password for ${host}`);
-}
-
-/** The parser's own error would quote the secret. */
-function recordIn(text: string): Record<string, unknown> {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isRecord(value) ? value : {};
-  } catch {
-    return {};
-  }
 }
 
 /** What a policy must declare as `aws` to read images under these prefixes. */

@@ -17,10 +17,10 @@ const RSA = {
  */
 export async function issue(name, options = {}) {
   const { issuer, rsa, uri, hours = [-48, 48], usage = 'codeSigning', extensions = [] } = options;
-  const { authority = issuer ? undefined : 5 } = options;
+  const { authority = issuer ? undefined : 5, now = Date.now() } = options;
   const algorithm = rsa ? RSA : EC;
   const keys = await webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify']);
-  const subject = `C=US, ST=WA, O=Acme, CN=${name}`;
+  const subject = name && `C=US, ST=WA, O=Acme, CN=${name}`;
   const { keyCertSign, digitalSignature } = x509.KeyUsageFlags;
   const purpose = usage && [x509.ExtendedKeyUsage[usage]];
   const own =
@@ -35,12 +35,12 @@ export async function issue(name, options = {}) {
           new x509.BasicConstraintsExtension(true, authority, true),
         ];
   const certificate = await x509.X509CertificateGenerator.create({
-    serialNumber: `01${randomBytes(8).toString('hex')}`,
+    serialNumber: options.serialNumber ?? `01${randomBytes(8).toString('hex')}`,
     subject,
     issuer: issuer?.subject ?? subject,
-    notBefore: new Date(Date.now() + hours[0] * HOUR_MS),
-    notAfter: new Date(Date.now() + hours[1] * HOUR_MS),
-    publicKey: keys.publicKey,
+    notBefore: new Date(now + hours[0] * HOUR_MS),
+    notAfter: new Date(now + hours[1] * HOUR_MS),
+    publicKey: options.publicKey ?? keys.publicKey,
     signingKey: issuer?.signingKey ?? keys.privateKey,
     signingAlgorithm: issuer?.algorithm ?? algorithm,
     extensions: [...own.filter(Boolean), ...extensions.map((each) => new x509.Extension(...each))],

@@ -5,9 +5,9 @@ import { folderWith } from './files.ts';
 import { programPath } from './parts.ts';
 import { run } from './processes.ts';
 import { startSigstore } from './sigstore.ts';
+import { SINCE } from './sigstore-logs.ts';
 
 export const ISSUER = 'https://issuer.example';
-const SINCE = { start: '2020-01-01T00:00:00Z' };
 
 /**
  * The real `cosign` and `notation`, with a Sigstore instance on loopback. Each is told of no other

@@ -1,76 +1,60 @@
-import { createHash, generateKeyPairSync, X509Certificate } from 'node:crypto';
+import { createPublicKey, X509Certificate } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import {
-  fulcioHandler,
-  initializeCA,
-  initializeCTLog,
-  initializeTLog,
-  rekorHandler,
-} from '@sigstore/mock';
 import { closeNow, listenOnLoopback } from '../../infra/gateway/loopback.ts';
+import { descend, readDer } from '../../shared/signatures/der.ts';
 import { folderWith } from './files.ts';
 import { programPath } from './parts.ts';
 import { issue } from './pki.ts';
 import { run } from './processes.ts';
+import { base64, certificateLog, SINCE, signatureLog } from './sigstore-logs.ts';
 
-const SINCE = { start: '2020-01-01T00:00:00Z' };
-const newKeys = () => generateKeyPairSync('ec', { namedCurve: 'P-256' });
-const sha256 = (data) => createHash('sha256').update(data);
-const base64 = (data) => Buffer.from(data).toString('base64');
+const json = (status, value) => [status, 'application/json', JSON.stringify(value)];
+const SPKI = { type: 'spki', format: 'der' };
 
 /**
- * A Sigstore instance on loopback: the CA and the logs of @sigstore/mock, and `openssl ts` for
- * timestamps. As a proxy it lists, in `strays`, any other host that a program tried to reach.
+ * A Sigstore instance on loopback: a CA and two logs that speak enough of Fulcio's and Rekor's APIs
+ * for cosign, and `openssl ts` for timestamps. As a proxy it lists, in `strays`, any other host that
+ * a program tried to reach.
  */
 export async function startSigstore() {
-  const [logKeys, certificateLogKeys] = [newKeys(), newKeys()];
-  const ca = await initializeCA(newKeys(), await initializeCTLog(certificateLogKeys));
-  const timestamps = await timestampAuthority();
   const server = createServer(async (request, response) => {
-    const body = await buffer(request);
-    const answer = await routes[request.url]?.(body, request.headers);
+    const answer = await routes[request.url]?.(await buffer(request), request.headers);
     if (!answer) sigstore.strays.push(request.url);
-    const { statusCode = 404, contentType = 'text/plain', response: content } = answer ?? {};
-    response.writeHead(statusCode, { 'content-type': contentType }).end(content);
+    const [status, type, content, headers] = answer ?? json(404, {});
+    response.writeHead(status, { 'content-type': type, ...headers }).end(content);
   });
   server.on('connect', (request, socket) => {
     sigstore.strays.push(request.url);
     socket.destroy();
   });
   const url = `http://${await listenOnLoopback(server)}`;
-  const rekor = rekorHandler(await initializeTLog(url, logKeys));
-  const fulcio = fulcioHandler(ca);
+  const [rekor, certificates] = [signatureLog(url), certificateLog(url)];
+  const [ca, timestamps] = await Promise.all([issue('fulcio'), timestampAuthority()]);
   const routes = {
-    [fulcio.path]: (body, { authorization }) =>
-      fulcio.fn(withToken(JSON.parse(body), authorization)),
     '/api/v1/signingCert': async (body, { authorization }) => {
-      const { content } = JSON.parse(body).publicKey;
-      const key = Buffer.from(content, 'base64').toString();
-      const publicKey = { content: key.startsWith('-') ? key : content };
-      const answer = await fulcio.fn(withToken({ publicKeyRequest: { publicKey } }, authorization));
-      const { certificates } = JSON.parse(answer.response).signedCertificateEmbeddedSct.chain;
-      return { statusCode: 201, response: certificates.join('') };
+      const key = Buffer.from(JSON.parse(body).publicKey.content, 'base64');
+      const chain = await certify(key, authorization, { ca, certificates });
+      return [201, 'application/pem-certificate-chain', chain.join('')];
     },
-    [rekor.path]: (body) => rekor.fn(JSON.stringify(asStored(JSON.parse(body)))),
+    '/api/v2/signingCert': async (body, { authorization }) => {
+      const key = JSON.parse(body).publicKeyRequest.publicKey.content;
+      const chain = await certify(key, authorization, { ca, certificates });
+      return json(200, { signedCertificateEmbeddedSct: { chain: { certificates: chain } } });
+    },
+    '/api/v1/log/entries': (body) => {
+      const entries = rekor.append(JSON.parse(body));
+      return [...json(201, entries), { etag: Object.keys(entries)[0] }];
+    },
     '/timestamp': timestamps.answer,
   };
 
-  const logOf = ({ publicKey }) => {
-    const der = publicKey.export({ type: 'spki', format: 'der' });
-    return {
-      baseUrl: url,
-      hashAlgorithm: 'SHA2_256',
-      publicKey: { rawBytes: base64(der), keyDetails: 'PKIX_ECDSA_P256_SHA_256', validFor: SINCE },
-      logId: { keyId: sha256(der).digest('base64') },
-    };
-  };
   const authorityOf = (...chain) => ({
     uri: url,
     certChain: {
-      certificates: chain.map((one) => ({ rawBytes: base64(new X509Certificate(one).raw) })),
+      certificates: chain.map(({ cert }) => ({ rawBytes: base64(new X509Certificate(cert).raw) })),
     },
     validFor: SINCE,
   });
@@ -81,35 +65,40 @@ export async function startSigstore() {
     timestampRoot: timestamps.root.cert,
     trustedRoot: JSON.stringify({
       mediaType: 'application/vnd.dev.sigstore.trustedroot+json;version=0.1',
-      tlogs: [logOf(logKeys)],
-      ctlogs: [logOf(certificateLogKeys)],
-      certificateAuthorities: [authorityOf(ca.rootCertificate)],
-      timestampAuthorities: [authorityOf(timestamps.signer.cert, timestamps.root.cert)],
+      tlogs: [rekor.inTrustedRoot],
+      ctlogs: [certificates.inTrustedRoot],
+      certificateAuthorities: [authorityOf(ca)],
+      timestampAuthorities: [authorityOf(timestamps.signer, timestamps.root)],
     }),
     close: () => closeNow(server),
   };
   return sigstore;
 }
 
-function withToken(body, authorization) {
-  return JSON.stringify({
-    ...body,
-    credentials: { oidcIdentityToken: authorization.split(' ')[1] },
-  });
-}
-
-/** Rekor keeps an envelope's hashes, and the mock would keep what was proposed. */
-function asStored(entry) {
-  if (entry.kind !== 'dsse') return entry;
-  const { envelope, verifiers } = entry.spec.proposedContent;
-  const { payload, signatures } = JSON.parse(envelope);
-  const hashOf = (data) => ({ algorithm: 'sha256', value: sha256(data).digest('hex') });
-  const spec = {
-    envelopeHash: hashOf(envelope),
-    payloadHash: hashOf(Buffer.from(payload, 'base64')),
-    signatures: [{ signature: signatures[0].sig, verifier: verifiers[0] }],
+/** It believes any token. The claim `hours` is the certificate's span around the present. */
+async function certify(key, authorization, { ca, certificates }) {
+  const claims = JSON.parse(Buffer.from(authorization.split('.')[1], 'base64url'));
+  const { iss, sub, ref = '', hours = [-0.01, 0.2] } = claims;
+  const short = (tag, content) => Buffer.concat([Buffer.of(tag, content.length), content]);
+  const fulcio = (arc, text) => [
+    `1.3.6.1.4.1.57264.1.${arc}`,
+    false,
+    short(0x0c, Buffer.from(text)),
+  ];
+  const options = {
+    issuer: ca,
+    uri: sub,
+    hours,
+    now: Date.now(),
+    serialNumber: '01',
+    publicKey: createPublicKey(String(key).startsWith('-') ? key : { key, ...SPKI }).export(SPKI),
+    extensions: [fulcio(8, iss), fulcio(14, ref)],
   };
-  return { ...entry, spec };
+  const draft = new X509Certificate((await issue('', options)).cert);
+  const issuerKey = createPublicKey(ca.cert).export(SPKI);
+  const promises = certificates.promise(descend(readDer(draft.raw), 0).bytes, issuerKey);
+  options.extensions.push(['1.3.6.1.4.1.11129.2.4.2', false, short(0x04, promises)]);
+  return [(await issue('', options)).cert, ca.cert];
 }
 
 async function timestampAuthority() {
@@ -133,8 +122,7 @@ ess_cert_id_alg = sha256
     writeFileSync(join(cwd, 'query'), query);
     const args = ['ts', '-reply', '-config', 'settings', '-queryfile', 'query', '-out', 'reply'];
     await run(programPath('openssl'), args, { cwd });
-    const response = readFileSync(join(cwd, 'reply'));
-    return { statusCode: 200, contentType: 'application/timestamp-reply', response };
+    return [200, 'application/timestamp-reply', readFileSync(join(cwd, 'reply'))];
   }
   return { root, signer, answer };
 }
