@@ -7,6 +7,7 @@ import { type PlanWith, withClusterParams } from './cluster-params.ts';
 import type { PlannedFunction } from './deployment.ts';
 import { type FunctionConfig, functionSchema } from './function-schema.ts';
 import { type Mistake, mistakesIn, strictly, validParts } from './mistakes.ts';
+import { checkParams } from './param-files.ts';
 import { withDistinctNames } from './plan-folder.ts';
 import { planEntry, type SharedConfig } from './plan-function.ts';
 
@@ -52,9 +53,11 @@ function plannerOf(entry: string, config: FunctionConfig, planning: Planning): P
   const { baseDir, loaders, shared, mistakes } = planning;
   const loaded = loadDefinition(config.use ?? entry, baseDir, loaders);
   return (params, base) => {
-    const wrongParams = mistakesIn(strictly(loaded.definition.params), params ?? {}, base);
-    mistakes.push(...wrongParams);
-    return wrongParams.length > 0 ? [] : planEntry(entry, loaded, { ...config, params }, shared);
+    const checked = checkParams(strictly(loaded.definition.params), params, { base, baseDir });
+    mistakes.push(...checked.mistakes);
+    if (checked.mistakes.length > 0) return [];
+    const sources = [...loaded.sources, ...checked.files];
+    return planEntry(entry, { ...loaded, sources }, { ...config, params: checked.params }, shared);
   };
 }
 
