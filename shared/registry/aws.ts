@@ -11,6 +11,7 @@ import { repositoryArns } from './ecr-names.ts';
 import { loginFor } from './logins.ts';
 import type { RegistryHost } from './session.ts';
 
+/** How to reach one registry, with credentials that AWS holds. */
 export interface AwsRegistryHost extends Omit<RegistryHost, 'login'> {
   /** The name or ARN of a secret in Secrets Manager: `username` and `password`, or a Docker config. */
   readonly secret?: string;

@@ -14,6 +14,7 @@ import type { Call, Reply } from './http.ts';
 import { RegistryRefusal } from './refusal.ts';
 import { openSession, type RegistryHost, type Session } from './session.ts';
 
+/** What a client may read, and how it reaches those registries. */
 export interface RegistryOptions {
   /** The hosts or `host/path` prefixes that may be read, as `isImageUnder` takes them, or a test. */
   readonly registries: readonly string[] | ((image: Image) => boolean);

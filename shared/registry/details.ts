@@ -4,6 +4,7 @@ import type { RegistryClient } from './client.ts';
 import { canRun, jsonIn, type Manifest } from './content.ts';
 import { RegistryRefusal } from './refusal.ts';
 
+/** What `readImage` finds. */
 export interface ImageDetails {
   /** What the reference names: for a multi-platform image, the index. */
   readonly digest: string;

@@ -11,7 +11,8 @@ export const digestOf = (bytes) => `sha256:${createHash('sha256').update(bytes).
 
 /**
  * `crane registry serve` behind a proxy. The proxy lists its `calls`, adds `delayMs` to each, counts
- * `mostAtOnce`, and lets `intercept(request, response)` answer instead by returning true.
+ * `mostAtOnce`, and lets `intercept(request, response)` change the URL, or answer instead by
+ * returning true.
  */
 export async function startRegistry() {
   const address = `127.0.0.1:${await freePort()}`;
@@ -27,7 +28,7 @@ export async function startRegistry() {
     response.on('close', () => inFlight--);
     if (registry.delayMs) await sleep(registry.delayMs);
     if (await registry.intercept?.(incoming, response)) return;
-    const forwarded = request(`http://${address}${url}`, { method, headers }, (answer) =>
+    const forwarded = request(`http://${address}${incoming.url}`, { method, headers }, (answer) =>
       answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
     );
     incoming.pipe(forwarded.on('error', () => response.destroy()));

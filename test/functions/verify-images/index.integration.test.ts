@@ -56,7 +56,7 @@ describeWith(['cosign', 'openssl'], 'verify-images', () => {
     // No call is answered until all five images have made one.
     const everyImage = () =>
       expect(new Set(registry.calls.map((call) => call.split('/')[3])).size).toBe(5);
-    registry.intercept = () => vi.waitFor(everyImage, 4000);
+    registry.intercept = async () => void (await vi.waitFor(everyImage, 4000));
     expect(await policy.create(pod)).toMatchObject({ verdict: 'allow' });
     expect(registry.calls).toHaveLength(5 * 4);
     registry.reset();
@@ -131,7 +131,7 @@ describeWith(['cosign', 'openssl'], 'verify-images', () => {
       allowed: false,
       failure,
     });
-    const partly = await tester(pin, { ...ignoring, skipChecks: ['second-pass'] }).create(
+    const partly = await tester(pin, { ...ignoring, skipChecks: ['secondPass'] }).create(
       podOf([down.tagged, well.tagged]),
     );
     expect(imagesIn(partly)).toEqual([down.tagged, well.pinned]);

@@ -30,7 +30,12 @@ test('files are read beside the config, and are among what dev watches', () => {
     expect(planned[name].sources).toContain(join(dirname(file), 'keys/one.pub'));
   }
   expect(planned.audit.policies).toEqual([]);
-  expect(planned.wider.policies.map(({ name }) => name)).toEqual(['local', 'local-pin']);
+  // The first validator needs a role for KMS, which no job is lent.
+  expect(planned.wider.policies.map(({ name }) => name)).toEqual([
+    'verify-images-pin',
+    'local',
+    'local-pin',
+  ]);
 });
 
 test('each wrong file or condition is reported at its line, and no file is quoted', () => {
@@ -55,7 +60,7 @@ functions:
     loadDeployment(file);
   } catch (error) {
     problems = error.problems.map((one) =>
-      describeProblem(one).replace(file, '').replace('functions.verify-images.params.', ''),
+      describeProblem(one).replace(file, '').replace('functions["verify-images"].params.', ''),
     );
   }
   expect(problems.sort()).toEqual([
