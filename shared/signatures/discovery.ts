@@ -112,7 +112,7 @@ export function discoveryIn(client: RegistryClient): Discovery {
   };
 }
 
-function wantsCosign({ signers }: Demand): boolean {
+export function wantsCosign({ signers }: Demand): boolean {
   return signers.some(({ type }) => type !== 'notation');
 }
 
@@ -126,9 +126,10 @@ function mayServe({ artifactType = '', annotations }: Descriptor, demand: Demand
   return artifactType.startsWith(BUNDLE) ? wantsCosign(demand) : UNTYPED.includes(artifactType);
 }
 
-function isOfOtherType(annotations: unknown, { predicateType = SIGNATURE_PREDICATE }: Demand) {
-  const { 'dev.sigstore.bundle.predicateType': stated = predicateType } = Object(annotations);
-  return stated !== predicateType;
+/** Cosign 3.0 labels its attestations as signatures too, so that label rules nothing out. */
+function isOfOtherType(annotations: unknown, { predicateType }: Demand) {
+  const { 'dev.sigstore.bundle.predicateType': stated = SIGNATURE_PREDICATE } = Object(annotations);
+  return stated !== SIGNATURE_PREDICATE && stated !== predicateType;
 }
 
 function readerOf({ mediaType = '' }: Descriptor, demand: Demand) {

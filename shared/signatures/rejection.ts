@@ -1,6 +1,7 @@
 /** Why an image is not verified. Of several, the one latest in this list came closest, and is told. */
 export const REASONS = [
   'absent',
+  'only-attested',
   'unreadable',
   'other-signer',
   'refused',

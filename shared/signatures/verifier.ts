@@ -5,7 +5,7 @@ import { boundedCache } from '../registry/cache.ts';
 import type { RegistryClient } from '../registry/client.ts';
 import { isRegistryRefusal } from '../registry/refusal.ts';
 import type { Demand, Statement } from './demand.ts';
-import { discoveryIn, type Place } from './discovery.ts';
+import { discoveryIn, type Place, wantsCosign } from './discovery.ts';
 import { distinctSigners, type Evidence } from './evidence.ts';
 import { REASONS, type Reason, Rejection } from './rejection.ts';
 import { type Findings, MOST_SIGNATURES, search } from './search.ts';
@@ -41,6 +41,11 @@ const CACHED_MS = 10 * 60_000;
 /** Of signed payloads. Parsed, they take a few times as much. */
 const CACHED_BYTES = 16 * 2 ** 20;
 const BYTES_PER_ENTRY = 1024;
+const ONLY_ATTESTED: Verdict = {
+  verified: false,
+  reason: 'only-attested',
+  problem: 'has an attestation, but no signature',
+};
 
 /** Make one for the life of a function: it remembers what it has verified, and never a failure. */
 export function createImageVerifier(client: RegistryClient): ImageVerifier {
@@ -84,10 +89,10 @@ export function createImageVerifier(client: RegistryClient): ImageVerifier {
         .map(({ statement }) => objections.get(statement))
         .find(Boolean);
       const verdict = failureOf(findings, demand, objection);
-      const mayBeAttested = verdict.reason === 'absent' && !demand.predicateType;
+      const mayBeAttested = verdict.reason === 'absent' && !demand.predicateType && wantsCosign(demand);
       const isAttested =
         mayBeAttested && (await discovery.seemsAttested(place, signal).catch(() => false));
-      return isAttested ? { ...verdict, problem: 'has an attestation, but no signature' } : verdict;
+      return isAttested ? ONLY_ATTESTED : verdict;
     },
   };
 }

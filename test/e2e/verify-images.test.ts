@@ -169,7 +169,7 @@ describeWith(['kubernetes', 'cosign', 'notation', 'openssl'], 'verify-images', (
       const scan = (predicate) => signing.attest(image, { format, key, type: SCAN, predicate });
       await scan({ scannedAt: new Date(Date.now() - 169 * HOUR_MS) });
       const denial = await outcomeOf(image);
-      expect(denial).toContain('has an attestation, but no signature');
+      expect(denial).toContain('has an attestation, but no signature; have a trusted signer sign');
       expect(denial).toContain(
         `has an attestation of ${SCAN} that fails its condition: the scan is over a week old`,
       );
