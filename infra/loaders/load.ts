@@ -77,6 +77,8 @@ function importNow(module: string): { exported: unknown; sources: string[] } {
   const { code, sources } = compile({
     entryPoints: [module],
     format: 'cjs',
+    // Code from `compileFunction` cannot `import()`, which the AWS SDK does for Node's own modules.
+    supported: { 'dynamic-import': false },
     define: { 'import.meta.url': JSON.stringify(pathToFileURL(module).href) },
   });
   const loaded: { exports: { default?: unknown } } = { exports: {} };
