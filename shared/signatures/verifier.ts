@@ -89,7 +89,8 @@ export function createImageVerifier(client: RegistryClient): ImageVerifier {
         .map(({ statement }) => objections.get(statement))
         .find(Boolean);
       const verdict = failureOf(findings, demand, objection);
-      const mayBeAttested = verdict.reason === 'absent' && !demand.predicateType && wantsCosign(demand);
+      const mayBeAttested =
+        verdict.reason === 'absent' && !demand.predicateType && wantsCosign(demand);
       const isAttested =
         mayBeAttested && (await discovery.seemsAttested(place, signal).catch(() => false));
       return isAttested ? ONLY_ATTESTED : verdict;

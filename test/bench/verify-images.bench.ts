@@ -46,7 +46,10 @@ describeWith(['kubernetes', 'cosign', 'notation', 'openssl'], 'verify-images', (
       images: [`${registry.host}/${folder}`],
       ...signers,
     }));
-    const stack = await serve({ functions: { 'verify-images': { params: { rules } } } }, { cluster });
+    const stack = await serve(
+      { functions: { 'verify-images': { params: { rules } } } },
+      { cluster },
+    );
     onTestFinished(async () => {
       await stack.close();
       await Promise.all([cluster.stop(), registry.stop(), signing.close()]);
@@ -100,7 +103,9 @@ describeWith(['kubernetes', 'cosign', 'notation', 'openssl'], 'verify-images', (
         ms: median(rounds.map((round) => round[side].ms)),
       }));
       const ratio = sides[1].ms / sides[0].ms;
-      const [one, five, ...rest] = sides.map(({ ms, calls }) => `${rounded(ms)} ms, ${calls} calls`);
+      const [one, five, ...rest] = sides.map(
+        ({ ms, calls }) => `${rounded(ms)} ms, ${calls} calls`,
+      );
       rows.push([name, one, five, ratio.toFixed(2), ...rest]);
       expect.soft(ratio, name).toBeLessThanOrEqual(MOST_OVER_ONE);
     }

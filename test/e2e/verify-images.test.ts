@@ -1,8 +1,9 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { startCluster } from '../harness/cluster.ts';
-import { deployment, pod } from '../harness/objects.ts';
+import { deployment, namespace, pod } from '../harness/objects.ts';
 import { describeWith } from '../harness/parts.ts';
 import { HOUR_MS, issue } from '../harness/pki.ts';
+import { gatehouse } from '../harness/processes.ts';
 import { startRegistry } from '../harness/registry.ts';
 import { ISSUER, startSigning } from '../harness/signing.ts';
 import { serve } from '../harness/webhooks.ts';
@@ -258,6 +259,29 @@ describeWith(['kubernetes', 'cosign', 'notation', 'openssl'], 'verify-images', (
       expect(await apply(deployment('bad', specOf(bad.tagged)))).toContain(
         `spec.template.spec.containers[0].image: "${bad.tagged}" in container "app" has no signature`,
       );
+    });
+
+    test('audit, when asked to, finds a workload whose tag has moved', async () => {
+      const image = await push();
+      await signing.sign(image, { format: 'tag', key });
+      const workload = deployment('moved', specOf(image.tagged));
+      workload.metadata.namespace = 'shop';
+      await cluster.apply([
+        namespace('shop'),
+        workload,
+        podOf(image.tagged, { namespace: 'shop' }),
+      ]);
+      await registry.push(image.repository);
+      const flags = ['--config', stack.file, '--kubeconfig', cluster.kubeconfig, '-n', 'shop'];
+      const { code, stdout } = await gatehouse(['audit', '--registries', '-o', 'json', ...flags]);
+      const { results } = JSON.parse(stdout);
+      const verdicts = results.filter((each) => each.function === 'verify-images');
+      // The Pod was pinned before the tag moved.
+      expect(Object.fromEntries(verdicts.map(({ kind, verdict }) => [kind, verdict]))).toEqual({
+        Deployment: 'deny',
+        Pod: 'pass',
+      });
+      expect(code).toBe(1);
     });
 
     test('a registry that throttles is named, and the image not called unsigned', async () => {

@@ -1,7 +1,9 @@
 import { createPublicKey } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import { pin } from '../../../functions/verify-images/pin.ts';
 import { verify } from '../../../functions/verify-images/verify.ts';
+import { packagePath } from '../../../infra/package-root.ts';
 import { testPolicy } from '../../../shared/testing/index.ts';
 import { startAwsAnswers } from '../../harness/aws-answers.ts';
 import { configFile, folderWith } from '../../harness/files.ts';
@@ -188,6 +190,22 @@ describeWith(['cosign', 'openssl'], 'verify-images', () => {
     expect(registry.calls).toEqual([]);
     const { code, stdout } = await run('check', '--registries');
     expect([code, stdout.match(/has no \w+/g)]).toEqual([1, ['has no signature']]);
+  });
+
+  test("the manual's own policy reads a registry", async () => {
+    const [, source] = /```ts\n(.*?)```/s.exec(
+      readFileSync(packagePath('docs/verify-images.md'), 'utf8'),
+    );
+    const index = await registry.push('acme/index', { platforms: ['amd64', 'arm64'] });
+    const config = configFile(
+      { functions: { platforms: { use: './platforms.ts' } } },
+      { 'platforms.ts': source.replace('ghcr.io', registry.host) },
+    );
+    const input = JSON.stringify(podOf([index.tagged, unsigned.tagged]));
+    const { stdout } = await gatehouse(['check', '-', '--registries', '--config', config], {
+      input,
+    });
+    expect(stdout.match(/\S+(?= is not a multi-platform image)/g)).toEqual([unsigned.tagged]);
   });
 
   test('invoke runs the built function, with credentials from Secrets Manager', async () => {

@@ -1,7 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import verifyImages from '../../../functions/verify-images/index.ts';
 import { loadDeployment } from '../../../infra/config/load.ts';
+import { packagePath } from '../../../infra/package-root.ts';
 import { describeProblem } from '../../../infra/problems.ts';
 import { bindPolicy } from '../../../shared/policy/bind.ts';
 import { configFile } from '../../harness/files.ts';
@@ -36,6 +39,27 @@ test('files are read beside the config, and are among what dev watches', () => {
     'local',
     'local-pin',
   ]);
+});
+
+test("a cluster's own params may name files too", () => {
+  const paramsWith = (key) => ({ rules: [{ images, keys: [key] }] });
+  const config = {
+    functions: { 'verify-images': { params: paramsWith(KMS) } },
+    clusters: { prod: {}, lab: { params: { 'verify-images': paramsWith('./lab.pub') } } },
+  };
+  const [{ variants }] = loadDeployment(configFile(config, { 'lab.pub': pair.cert })).functions;
+  expect(variants.get('lab').settings.params.rules[0].keys).toEqual([pair.cert]);
+});
+
+test('the rules in the manual load', () => {
+  const page = readFileSync(packagePath('docs/verify-images.md'), 'utf8');
+  const entries = [...page.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) =>
+    parse(text.replace(/\.\/[-\w]+\.p(ub|em)/g, JSON.stringify(pair.cert))),
+  );
+  expect(entries).toHaveLength(4);
+  for (const { functions } of entries) {
+    expect(mistakesOfParams(verifyImages, functions['verify-images'].params)).toEqual([]);
+  }
 });
 
 test('each wrong file or condition is reported at its line, and no file is quoted', () => {
