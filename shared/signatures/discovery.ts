@@ -22,7 +22,7 @@ export type Place = Image & { readonly digest: string };
 export type Candidate = () => Promise<Envelope | undefined>;
 
 export interface Discovery {
-  /** A list for each place where they may be stored, the newest first. */
+  /** A list for each place where they may be stored, the newest first if the registry tells. */
   candidates(place: Place, demand: Demand, signal: AbortSignal): Promise<Candidate[]>[];
   seemsAttested(place: Place, signal: AbortSignal): Promise<boolean>;
 }

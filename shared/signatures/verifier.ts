@@ -41,6 +41,7 @@ const CACHED_MS = 10 * 60_000;
 /** Of signed payloads. Parsed, they take a few times as much. */
 const CACHED_BYTES = 16 * 2 ** 20;
 const BYTES_PER_ENTRY = 1024;
+const MOST_OBJECTIONS = 3;
 const ONLY_ATTESTED: Verdict = {
   verified: false,
   reason: 'only-attested',
@@ -85,9 +86,12 @@ export function createImageVerifier(client: RegistryClient): ImageVerifier {
         });
         return verdictOn(kept);
       }
-      const objection = findings.evidence
-        .map(({ statement }) => objections.get(statement))
-        .find(Boolean);
+      // Sorted, since the evidence is in the order in which its downloads ended.
+      const objection = [...new Set(findings.evidence.map((one) => objections.get(one.statement)))]
+        .filter(Boolean)
+        .sort()
+        .slice(0, MOST_OBJECTIONS)
+        .join(', and one that ');
       const verdict = failureOf(findings, demand, objection);
       const mayBeAttested =
         verdict.reason === 'absent' && !demand.predicateType && wantsCosign(demand);
@@ -104,11 +108,11 @@ function placeOf(image: Place, demand: Demand): Place {
   return { registry: holder.registry, repository: holder.repository, digest: image.digest };
 }
 
-function failureOf(findings: Findings, demand: Demand, objection: string | undefined) {
+function failureOf(findings: Findings, demand: Demand, objection: string) {
   const { evidence, obstacles, isCutShort } = findings;
   const what = demand.predicateType ? `attestation of ${demand.predicateType}` : 'signature';
   const one = `${demand.predicateType ? 'an' : 'a'} ${what}`;
-  const note = isCutShort ? ` (only the newest ${MOST_SIGNATURES} were read)` : '';
+  const note = isCutShort ? ` (only ${MOST_SIGNATURES} were read; delete old ones)` : '';
   const fail = (reason: Reason, problem: string) =>
     ({ verified: false, reason, problem: `${problem}${note}` }) as const;
   if (objection) return fail('condition', `has ${one} that ${objection}`);

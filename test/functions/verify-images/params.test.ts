@@ -58,7 +58,7 @@ test('the rules in the manual load', () => {
   );
   expect(entries).toHaveLength(4);
   for (const { functions } of entries) {
-    expect(mistakesOfParams(verifyImages, functions['verify-images'].params)).toEqual([]);
+    expect(mistakesOfParams(verifyImages, functions['verify-images'].params)).toBe('');
   }
 });
 

@@ -186,7 +186,7 @@ describeWith(['cosign', 'notation', 'openssl'], 'what the real programs signed',
       expect(await judged(image, withKey(key))).toBe('verified');
       expect(registry.calls.length).toBeLessThan(15);
       serve([real, ...junk]);
-      expect(await judged(image, withKey(key))).toContain('(only the newest 100 were read)');
+      expect(await judged(image, withKey(key))).toContain('(only 100 were read; delete old ones)');
       expect(registry.calls.length).toBeLessThan(110);
     });
 
