@@ -19,7 +19,7 @@ export async function auditOnce(context: JudgingJobContext<Params>): Promise<voi
   const { policies, leftOut, cluster, transport, watchdog, place, params, signal, log, measure } =
     context;
   const simulator = readingCluster(
-    { place, policies, watchdog, requesterUnknown: true },
+    { place, policies, watchdog, meetsConditions: context.meetsConditions, requesterUnknown: true },
     transport,
     signal,
   );

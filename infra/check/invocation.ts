@@ -1,10 +1,10 @@
 import type { KubernetesObject } from '../../shared/kubernetes/resource.ts';
+import type { Match } from '../../shared/policy/conditions.ts';
 import type { ClusterPolicy } from '../../shared/policy/deployed.ts';
 import { labelOf, titleOf } from '../../shared/policy/label.ts';
 import { reasonToSkip } from '../../shared/policy/scope.ts';
 import type { AdmissionRequest } from '../../shared/review/request.ts';
 import { runMutators } from '../../shared/simulator/admit.ts';
-import type { Match } from '../../shared/simulator/conditions.ts';
 import { readingCluster } from '../../shared/simulator/live.ts';
 import { matches } from '../../shared/simulator/match.ts';
 import { withGeneratedName } from '../../shared/simulator/request.ts';

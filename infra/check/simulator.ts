@@ -2,6 +2,7 @@ import type { Needs } from '../../shared/policy/declaration.ts';
 import { inCluster } from '../../shared/policy/deployed.ts';
 import { matchesAny } from '../../shared/policy/exemptions.ts';
 import { labelOf } from '../../shared/policy/label.ts';
+import { meetsConditions } from '../../shared/simulator/conditions.ts';
 import type { Simulator } from '../../shared/simulator/simulator.ts';
 import { type Cluster, type Deployment, deployedPolicy, policiesOf } from '../config/deployment.ts';
 import { exemptionsOf, expiryWarnings } from '../config/expiry.ts';
@@ -27,7 +28,11 @@ export function simulatorOf(
       return { ...inCluster(deployedPolicy(deployment, planned), cluster.name), withheld };
     })
     .filter(({ mode }) => mode !== 'off');
-  return { place: { deployment: deployment.name, cluster: cluster.name }, policies };
+  return {
+    place: { deployment: deployment.name, cluster: cluster.name },
+    policies,
+    meetsConditions,
+  };
 }
 
 function whyWithheld(needs: Needs, allowed: Allowed): string | undefined {

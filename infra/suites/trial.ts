@@ -14,6 +14,7 @@ import type { ClusterPolicy } from '../../shared/policy/deployed.ts';
 import { membersOf } from '../../shared/policy/loaded.ts';
 import type { AdmissionRequest } from '../../shared/review/request.ts';
 import { runIn } from '../../shared/simulator/admit.ts';
+import { meetsConditions } from '../../shared/simulator/conditions.ts';
 import { builtInResource } from '../../shared/simulator/kinds.ts';
 import { matches } from '../../shared/simulator/match.ts';
 import { mutateInOrder } from '../../shared/simulator/mutation.ts';
@@ -59,6 +60,7 @@ export async function decisionsOn(
   const simulator: Simulator = {
     place: { deployment: 'test', cluster: 'test' },
     policies,
+    meetsConditions,
     connect: () => cluster,
     async namespaceLabels(name) {
       const found = await cluster.get(Namespace, { name });

@@ -6,6 +6,7 @@ import type { Log } from '../policy/context.ts';
 import type { Policy } from '../policy/define.ts';
 import type { ClusterPolicy } from '../policy/deployed.ts';
 import { runMutators, runValidators } from '../simulator/admit.ts';
+import { meetsConditions } from '../simulator/conditions.ts';
 import { simulatedRequest } from '../simulator/request.ts';
 import type { Result } from '../simulator/result.ts';
 import type { Simulator } from '../simulator/simulator.ts';
@@ -129,6 +130,7 @@ function prepare<T extends KubernetesObject>(
   const simulator: Simulator = {
     place: place ?? { deployment: 'guard', cluster: 'default' },
     policies,
+    meetsConditions,
     log,
     requesterUnknown: true,
     connect: reader && (() => reader),

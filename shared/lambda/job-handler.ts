@@ -22,7 +22,7 @@ export function jobHandler(held: HeldCode, settings: FunctionSettings, services:
 export function passMaker(
   { job }: HeldCode,
   settings: FunctionSettings,
-  { transportFor, write, watchdog }: Services,
+  { transportFor, write, watchdog, meetsConditions }: Services,
 ) {
   if (!job || !transportFor) throw new Error(`${settings.function} was not built as a job`);
   return async (cluster: string, changes?: readonly Change[]): Promise<void> => {
@@ -44,6 +44,7 @@ export function passMaker(
           place,
           changes,
           watchdog,
+          meetsConditions,
           transport: transportFor(cluster),
           log: authorLog(write, place),
           measure: (counts) => write({ event: 'metrics', ...place, ...countFields(counts) }),

@@ -36,6 +36,8 @@ function merge(present: unknown, wanted: unknown, schema: Schema, path: string):
     throw new PatchError(`${path}: is ${found}, where the object has ${expected}`);
   }
   if (Array.isArray(wanted) && isMergedList(schema)) {
+    // The API server does not add a list that has no items.
+    if (wanted.length === 0) return present;
     return mergeLists(Array.isArray(present) ? present : [], wanted, schema, path);
   }
   if (!isRecord(wanted) || schema?.atomic) return wanted;
@@ -53,7 +55,7 @@ function mergeMaps(present: Fields, wanted: Fields, schema: Schema, path: string
     key,
     merge(ownValue(present, key), member, fieldSchema(schema, key), `${path}.${key}`),
   ]);
-  return { ...present, ...Object.fromEntries(merged) };
+  return { ...present, ...Object.fromEntries(merged.filter(([, value]) => value !== undefined)) };
 }
 
 /**

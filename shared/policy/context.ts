@@ -5,6 +5,7 @@ import type { Place } from '../naming/place.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import type { Mode } from './bind.ts';
 import type { Change } from './change.ts';
+import type { MeetsConditions } from './conditions.ts';
 import type { Violation } from './decision.ts';
 import type { ClusterPolicy } from './deployed.ts';
 import type { Watchdog } from './watchdog.ts';
@@ -79,6 +80,8 @@ export interface JudgingJobContext<Params> extends JobContext<Params> {
   /** Through which those policies read the cluster, each within its own `access`. */
   readonly transport: Transport;
   readonly watchdog?: Watchdog;
+  /** Absent if none of those policies has a match condition. */
+  readonly meetsConditions?: MeetsConditions;
   /** Publishes counts as metrics of this cluster. */
   measure(counts: Readonly<Record<string, number>>): void;
 }

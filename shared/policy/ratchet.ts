@@ -2,6 +2,7 @@ import type { MatchCondition } from 'kubernetes-types/admissionregistration/v1.j
 import { jsonEqual } from '../json/values.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import type { BoundPolicy } from './bind.ts';
+import type { MeetsConditions } from './conditions.ts';
 import type { Decision } from './decision.ts';
 import { creationTargets, type Filter, filtersOf } from './deployed.ts';
 import { evaluate, type Surroundings } from './evaluate.ts';
@@ -15,8 +16,8 @@ import { matchesOwnLabels } from './selectors.ts';
 export interface Reach {
   /** From the config. It applies together with the policy's own. */
   readonly filter?: Filter;
-  /** Gives `true` if all hold. Without it, none that reads the object is taken to have held. */
-  meetsConditions?(conditions: readonly MatchCondition[], request: AdmissionRequest): unknown;
+  /** Without it, no condition that reads the object is taken to have held. */
+  readonly meetsConditions?: MeetsConditions;
 }
 
 /**

@@ -28,7 +28,7 @@ export interface BoundJob extends Required<JobSettings> {
 
 type JobSurroundings = Pick<
   JudgingJobContext<unknown>,
-  'place' | 'transport' | 'log' | 'measure' | 'watchdog' | 'changes'
+  'place' | 'transport' | 'log' | 'measure' | 'watchdog' | 'meetsConditions' | 'changes'
 >;
 
 export function bindJob(

@@ -5,7 +5,6 @@ import { findExemption } from '../policy/exemptions.ts';
 import { labelOf, titleOf } from '../policy/label.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import { offline } from './absent-cluster.ts';
-import { meetsConditions } from './conditions.ts';
 import { matches, selectsByRequester } from './match.ts';
 import { mutateInOrder } from './mutation.ts';
 import { givenTo, withGeneratedName } from './request.ts';
@@ -93,7 +92,7 @@ async function call(
 
 /** One policy's decision on a request that it is known to be sent. */
 export function runIn(simulator: Simulator, policy: ClusterPolicy, request: AdmissionRequest) {
-  const { place, connect, log, watchdog } = simulator;
+  const { place, connect, log, watchdog, meetsConditions } = simulator;
   const { bound, ...reading } = connect
     ? { bound: policy.bound, connect: (signal: AbortSignal) => connect(policy, signal) }
     : offline(policy.bound, simulator.knownNamespace);

@@ -10,10 +10,8 @@ import {
   type Program,
   Run,
 } from '../cel/index.ts';
+import { allOf, type Match } from '../policy/conditions.ts';
 import type { AdmissionRequest } from '../review/request.ts';
-
-/** Yes, no, or why it cannot be told. */
-export type Match = boolean | { readonly unknown: string };
 
 // A webhook's conditions may name `namespaceObject`, but the API server leaves it null.
 const cel = createEnvironment({
@@ -25,11 +23,6 @@ const programs = new WeakMap<MatchCondition, Program>();
 /** Throws a `CompileError` if no API server would take it in a webhook. */
 export function compileCondition(expression: string): Program {
   return cel.compile(expression, { result: 'bool' });
-}
-
-/** One "no" decides, whatever the others are. */
-export function allOf(matches: readonly Match[]): Match {
-  return !matches.includes(false) && (matches.find((match) => match !== true) ?? true);
 }
 
 /** An error is "unknown": it may come from something that only an API server has, like `authorizer`. */

@@ -3,12 +3,14 @@ import { NAME_LABEL } from '../kubernetes/names.ts';
 import { apiVersionOf, isSameKind } from '../kubernetes/resource.ts';
 import { Namespace, ValidatingWebhookConfiguration } from '../kubernetes/resources.ts';
 import { alternativesOf } from '../policy/alternatives.ts';
+import { allOf, type Match } from '../policy/conditions.ts';
 import { type ClusterPolicy, filtersOf } from '../policy/deployed.ts';
 import { covers, reasonToSkip } from '../policy/scope.ts';
 import { matchesOwnLabels } from '../policy/selectors.ts';
 import type { AdmissionRequest } from '../review/request.ts';
-import { allOf, type Match, meetsConditions } from './conditions.ts';
 import type { Simulator } from './simulator.ts';
+
+type Filtered = Pick<ClusterPolicy, 'bound' | 'filter'>;
 
 /** Whether the rules cover a request, before any selector is looked at. */
 export function isInScope({ bound, mode }: ClusterPolicy, request: AdmissionRequest): boolean {
@@ -36,17 +38,29 @@ async function matchesWebhook(
 ): Promise<Match> {
   if (!isInScope(policy, request) || !matchesOwnLabels(policy, request)) return false;
   const version = inExpectedVersion(policy, request);
-  const met = version === true ? meetsConditions(conditionsOf(policy), request) : version;
+  const met = version === true ? meetsOwnConditions(simulator, policy, request) : version;
   return met !== false && allOf([await inSelectedNamespace(simulator, policy, request), met]);
 }
 
-export function selectsByRequester(policy: ClusterPolicy): boolean {
-  return alternativesOf(policy)
-    .flatMap(conditionsOf)
-    .some(({ expression }) => expression.includes('userInfo'));
+function meetsOwnConditions(
+  { meetsConditions }: Simulator,
+  policy: ClusterPolicy,
+  request: AdmissionRequest,
+): Match {
+  const conditions = conditionsOf(policy);
+  if (conditions.length === 0) return true;
+  return meetsConditions?.(conditions, request) ?? { unknown: 'there is no CEL here' };
 }
 
-function conditionsOf(policy: ClusterPolicy) {
+export function selectsByRequester(policy: ClusterPolicy): boolean {
+  return everyConditionOf(policy).some(({ expression }) => expression.includes('userInfo'));
+}
+
+export function everyConditionOf(policy: Filtered) {
+  return alternativesOf(policy).flatMap(conditionsOf);
+}
+
+function conditionsOf(policy: Filtered) {
   return filtersOf(policy).flatMap(({ matchConditions }) => matchConditions ?? []);
 }
 

@@ -4,6 +4,7 @@
 import type { ClusterReader } from '../cluster/client.ts';
 import type { KubernetesObject } from '../kubernetes/resource.ts';
 import type { Place } from '../naming/place.ts';
+import type { MeetsConditions } from '../policy/conditions.ts';
 import type { Log } from '../policy/context.ts';
 import type { ClusterPolicy } from '../policy/deployed.ts';
 import type { Watchdog } from '../policy/watchdog.ts';
@@ -15,6 +16,8 @@ export interface Simulator {
   readonly place: Omit<Place, 'function'>;
   /** In the order in which mutators run. */
   readonly policies: readonly ClusterPolicy[];
+  /** A function whose policies have no match conditions is built without it. */
+  readonly meetsConditions: MeetsConditions | undefined;
   /** Without it, or without an answer from it, a namespace's labels are unknown. */
   readonly namespaceLabels?: (namespace: string) => Promise<Labels | undefined>;
   /** Where there is no cluster: the Namespace of this name, if the input tells of it. */

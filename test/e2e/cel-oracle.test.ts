@@ -10,7 +10,7 @@ import {
 import { parseJson, stringifyJson } from '../../shared/json/codec.ts';
 import { startCluster } from '../harness/cluster.ts';
 import { describeWith } from '../harness/parts.ts';
-import { CORNERS, expressions, specs } from './cel/expressions.ts';
+import { CORNERS, expressions, OF_LISTS_EXTENSION, specs } from './cel/expressions.ts';
 
 const GENERATED = Number(process.env.CEL_EXPRESSIONS ?? 800);
 const BATCH = 40;
@@ -21,7 +21,9 @@ const cel = createEnvironment({ variables: ['object', 'oldObject', 'request', 'a
 const shown = (expression) =>
   `strings.quote('%s %s'.format([type(${expression}), dyn(${expression})]))`;
 
-const sources = [...new Set([...CORNERS, ...fc.sample(expressions, GENERATED)])];
+const sources = [
+  ...new Set([...OF_LISTS_EXTENSION, ...CORNERS, ...fc.sample(expressions, GENERATED)]),
+];
 const cases = fc.sample(specs, sources.length).map((spec, at) => ({
   expression: sources[at],
   object: {
@@ -110,17 +112,33 @@ describeWith(['kubernetes'], 'CEL beside a real API server', () => {
     }
   }
 
+  /** As a later version of the server would have stored it. */
+  async function store(fields) {
+    const type = {
+      apiVersion: 'admissionregistration.k8s.io/v1',
+      kind: 'ValidatingAdmissionPolicy',
+    };
+    const [key, value] = [
+      `/registry/validatingadmissionpolicies/${fields.metadata.name}`,
+      JSON.stringify({ ...type, ...fields }),
+    ].map((text) => Buffer.from(text).toString('base64'));
+    const body = JSON.stringify({ key, value });
+    expect((await fetch(`${cluster.etcdUrl}/v3/kv/put`, { method: 'POST', body })).ok).toBe(true);
+  }
+
   async function install(batch, name) {
     const variables = batch.map(({ expression }, at) => ({ name: `v${at}`, expression }));
     const trial = await post(
       `${POLICIES}ies?dryRun=All`,
       policy(name, { variables, validations: [{ expression: 'true' }] }),
     );
-    for (const { field, message } of trial.details?.causes ?? [])
-      refused.set(batch[/\d+/.exec(field)[0]], message);
+    for (const { field, message } of trial.details?.causes ?? []) {
+      const one = batch[/\d+/.exec(field)[0]];
+      if (!OF_LISTS_EXTENSION.includes(one.expression)) refused.set(one, message);
+    }
     const validations = batch.filter((one) => !refused.has(one)).map(validation);
     if (validations.length === 0) return;
-    expect((await post(`${POLICIES}ies`, policy(name, { validations }))).message).toBeUndefined();
+    await store(policy(name, { validations }));
     await post(`${POLICIES}ybindings`, {
       metadata: { name },
       spec: { policyName: name, validationActions: ['Deny'] },

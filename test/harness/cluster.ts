@@ -117,6 +117,7 @@ export async function startCluster({
   return {
     server,
     ca: authority.cert,
+    etcdUrl,
     kubeconfig,
     kubeconfigWith,
     /** The product's own client, as admin: much quicker than kubectl. */

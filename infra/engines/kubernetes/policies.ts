@@ -40,7 +40,7 @@ interface Read<Spec> {
   readonly spec: Spec;
 }
 
-/** In the order of their names, in which an API server runs them. */
+/** In the order of their names. An API server promises none. */
 export function loadPolicies(folder: Folder, type: Type): BoundDocument[] {
   const family = FAMILIES[type];
   const policies = ofKind(folder.documents, family.kind);

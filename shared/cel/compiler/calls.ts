@@ -14,6 +14,9 @@ export function planCall(node: NodeOf<'call'>, declared: Declared[], steps: Step
   if ((name === 'or' || name === 'orValue') && first && second) {
     return planFallback(name, first, second);
   }
+  const [, list] = node.args;
+  // The server does not look at the left side then, so an error there is lost.
+  if (name === '@in' && list?.is === 'list' && list.items.length === 0) return () => false;
   const overloads = declared.map(({ overload, params }) => ({
     call: overload.call,
     kinds: params.map(({ name }) => (name === 'dyn' || isTypeVariable(name) ? undefined : name)),

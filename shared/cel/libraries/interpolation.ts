@@ -52,7 +52,7 @@ function nested(value: Value, run: Run): string {
   if (DURATION.holds(value)) return `duration("${text}")`;
   if (kindOf(value) !== 'double') return text;
   const magnitude = Number(numeric(value));
-  return Number.isFinite(magnitude) ? magnitude.toFixed(6) : `"${text}"`;
+  return Number.isFinite(magnitude) ? plainDecimal(magnitude, 6) : `"${text}"`;
 }
 
 function misused(rule: string, value: Value): never {
@@ -94,10 +94,15 @@ function decimal(value: Value, verb: string, precision: number): string {
   return `${mantissa}×10${exponent.startsWith('-') ? '⁻' : ''}${raised}`.padStart(precision);
 }
 
+/** From 1e21 on, `toFixed` writes an exponent. */
+function plainDecimal(value: number, precision: number): string {
+  if (Math.abs(value) < 1e21) return value.toFixed(precision);
+  return `${BigInt(value)}${(0).toFixed(precision).slice(1)}`;
+}
+
 function fixed(value: number, precision: number): string {
   const size = Math.abs(value);
-  let text =
-    size < 1e21 ? size.toFixed(precision) : `${BigInt(size)}${(0).toFixed(precision).slice(1)}`;
+  let text = plainDecimal(size, precision);
   // `toFixed` rounds an exact half up, and the server to the even digit.
   const isHalf = (size * 2 ** (precision + 1)) % 2 === 1;
   if (isHalf && /[13579]$/.test(text)) text = text.slice(0, -1) + (Number(text.at(-1)) - 1);

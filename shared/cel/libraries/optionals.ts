@@ -27,7 +27,9 @@ function isZero(value: Value, run: Run): boolean {
 function unwrap([list]: [List], run: Run): Value {
   run.charge(list.length);
   return list
-    .map((item) => (item instanceof Optional ? item.value : noSuchOverload()))
+    .map((item) =>
+      item instanceof Optional ? item.value : fail('no such overload: optional.unwrap(list)'),
+    )
     .filter((value) => value !== undefined);
 }
 

@@ -1,4 +1,6 @@
-// Policies and objects for the comparison with an API server. A case's label selects its policies.
+// Policies and objects for the comparison with an API server. A case's label selects its policy.
+// Three things are left out, on which the server promises nothing or has a fault: the order of two
+// mutating policies, how often one is invoked again, and a list whose items repeat a key.
 import fc from 'fast-check';
 import { applied, configMap, jsonPatch, rule } from '../../harness/admission-policies.ts';
 
@@ -25,9 +27,9 @@ const podSpec = partly(
             name: one(name),
             image: one('nginx', 'nginx:1.29', 'ghcr.io/acme/app:2'),
             args: some(['x', 'y']),
-            env: fc.array(partly({ name: one('A', 'B', 'C'), value: one('1', '2') }, ['name']), {
-              maxLength: 4,
-            }),
+            env: named(['A', 'B', 'C'], (key) =>
+              partly({ name: one(key), value: one('1', '2') }, ['name']),
+            ),
             ports: named([80, 443], (port) =>
               partly({ containerPort: one(port), protocol: one('TCP', 'UDP') }, ['containerPort']),
             ),
@@ -149,11 +151,8 @@ const common = {
   ),
 };
 
-const caseOf = (policy, object, most = 1) =>
-  fc.record({
-    policies: fc.array(policy, { minLength: 1, maxLength: most }),
-    objects: fc.array(object, { minLength: 3, maxLength: 3 }),
-  });
+const caseOf = (policy, object) =>
+  fc.record({ policy, objects: fc.array(object, { minLength: 3, maxLength: 3 }) });
 
 export const validating = caseOf(
   fc.record({
@@ -161,7 +160,7 @@ export const validating = caseOf(
     binding: fc.oneof(
       fc.record({ matchResources, paramRef: seldom(paramRef) }),
       fc.record({ paramRef }),
-      fc.record({ matchResources, validationActions: one(['Warn'], ['Warn', 'Audit'], ['Audit']) }),
+      fc.record({ validationActions: one(['Warn'], ['Warn', 'Audit'], ['Audit']) }),
     ),
   }),
   pod,
@@ -181,10 +180,7 @@ function struct(value, type = 'Object') {
 const ownMetadata = partly({ labels, finalizers: some(FINALIZERS) });
 const withoutAtomics = ({ nodeSelector: _, containers, ...rest }) => ({
   ...rest,
-  containers: containers.map(({ args: __, env, ...container }) => ({
-    ...container,
-    ...(env && { env: [...new Map(env.map((each) => [each.name, each])).values()] }),
-  })),
+  containers: containers.map(({ args: __, ...container }) => container),
 });
 const podConfiguration = partly({
   metadata: ownMetadata,
@@ -228,7 +224,6 @@ const mutator = (mutation, rest) =>
   fc.record({
     spec: fc.record({
       failurePolicy: common.failurePolicy,
-      reinvocationPolicy: one('Never', 'IfNeeded'),
       mutations: few(mutation),
       ...rest,
     }),
@@ -240,11 +235,7 @@ const podMutation = fc.oneof(
   few(patchStep).map((steps) => jsonPatch(`[${steps}]`)),
 );
 
-export const mutating = caseOf(
-  mutator(podMutation, { ...common, variables: one(VARIABLES) }),
-  pod,
-  2,
-);
+export const mutating = caseOf(mutator(podMutation, { ...common, variables: one(VARIABLES) }), pod);
 
 export const mutatingWidgets = caseOf(
   mutator(

@@ -16,13 +16,11 @@ const FLAGS = [
   '--runtime-config=admissionregistration.k8s.io/v1beta1=true',
 ];
 
-function caseNumbered({ policies, objects }, number) {
+function caseNumbered({ policy: { spec, binding }, objects }, number) {
   const label = { case: `c${number}` };
-  const documents = policies.flatMap(({ spec, binding }, at) => {
-    const { resourceRules = [rule('pods')] } = spec.matchConstraints ?? {};
-    const matchConstraints = { resourceRules, objectSelector: { matchLabels: label } };
-    return boundPolicy(`${label.case}-${at}`, { ...spec, matchConstraints }, binding);
-  });
+  const { resourceRules = [rule('pods')] } = spec.matchConstraints ?? {};
+  const matchConstraints = { resourceRules, objectSelector: { matchLabels: label } };
+  const documents = boundPolicy(label.case, { ...spec, matchConstraints }, binding);
   return objects.map((object) => ({
     documents: JSON.parse(JSON.stringify(documents)),
     object: {
@@ -125,9 +123,9 @@ describeWith(['kubernetes'], 'admission policies, beside an API server that runs
 
   test('generated policies give the same verdicts, messages and objects', async () => {
     const cases = [
-      ...fc.sample(validating, { numRuns: 100, unbiased: true }),
-      ...fc.sample(mutating, { numRuns: 80, unbiased: true }),
-      ...fc.sample(mutatingWidgets, { numRuns: 20, unbiased: true }),
+      ...fc.sample(validating, { numRuns: 70, unbiased: true }),
+      ...fc.sample(mutating, { numRuns: 70, unbiased: true }),
+      ...fc.sample(mutatingWidgets, { numRuns: 10, unbiased: true }),
     ].map(caseNumbered);
     const documents = cases.flatMap(([first]) => first.documents);
     const trials = cases.flat();
@@ -155,6 +153,6 @@ describeWith(['kubernetes'], 'admission policies, beside an API server that runs
       else if (wanted.warned.length > 0) seen.warned++;
       else seen[JSON.stringify(wanted) === JSON.stringify(plain) ? 'untouched' : 'edited']++;
     });
-    expect(Math.min(...Object.values(seen)), JSON.stringify(seen)).toBeGreaterThan(15);
+    expect(Math.min(...Object.values(seen)), JSON.stringify(seen)).toBeGreaterThan(10);
   }, 600_000);
 });

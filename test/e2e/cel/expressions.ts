@@ -1,6 +1,5 @@
-// A grammar of CEL expressions, and the objects that they read. It leaves out the lists extension,
-// which 1.34 runs only in policies that are already stored, and two faults of the server: it drops
-// the connection on `[?x]` where x is `dyn`, and cannot compare a quantity with a sum on the right.
+// A grammar of CEL expressions, and the objects that they read. It leaves out two faults of the server: it
+// drops the connection on `[?x]` where x is `dyn`, and cannot compare a quantity with a sum on the right.
 import fc from 'fast-check';
 
 const quoted = (...texts) => texts.map((text) => JSON.stringify(text));
@@ -231,3 +230,12 @@ export const CORNERS = forms(String.raw`
   authorizer.requestResource.check('create').allowed() ; authorizer.path('/healthz').check('get').allowed() ; authorizer.path(' ').check('get').allowed()
   authorizer.serviceAccount('default', 'nobody').group('').resource('pods').namespace('default').check('delete').allowed() ; authorizer.serviceAccount('A', 'b').path('/').check('get').errored()
   authorizer.serviceAccount('default', 'nobody').path('/version').check('get').reason().startsWith('RBAC: allowed') ; authorizer.group('apps').resource('deployments').subresource('scale').name('a').labelSelector('a=b').check('get').error()`);
+
+/** The lists extension, which 1.34 runs only in a policy that is already stored. */
+export const OF_LISTS_EXTENSION = forms(`
+  object.spec.ints.sort() ; object.spec.strings.sort() ; ['b', 'é', 'B', ''].sort() ; [2.5, -1.0].sort() ; [true, false].sort() ; [dyn(1), dyn('a')].sort()
+  [3, 1, 2, 4].sortBy(x, -x) ; ['bb', 'a', 'ccc'].sortBy(x, size(x)) ; object.spec.ints.sortBy(x, x)
+  object.spec.ints.distinct() ; [1, 2, 1].distinct() ; [[1], [1], [2]].distinct() ; [dyn(1), dyn(1.0), dyn(1u)].distinct()
+  object.spec.ints.reverse() ; ['a', 'b'].reverse() ; lists.range(3) ; lists.range(0) ; lists.range(object.spec.n)
+  [1, 2, 3].slice(1, 3) ; [1, 2, 3].slice(3, 3) ; [1, 2, 3].slice(2, 1) ; [1, 2, 3].slice(-1, 2) ; [1, 2, 3].slice(0, 4) ; object.spec.ints.slice(0, 1)
+  [[1], [], [2, 3]].flatten() ; [[[1]], [[2]]].flatten() ; [[[1]], [[2]]].flatten(2) ; [[1]].flatten(0) ; [[1]].flatten(-1) ; dyn([dyn(1), dyn([2])]).flatten()`);

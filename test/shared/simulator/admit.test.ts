@@ -3,6 +3,7 @@ import allowedImages from '../../../functions/allowed-images/index.ts';
 import { defineMutator, defineValidator, Job, Namespace, Pod } from '../../../shared/index.ts';
 import { bindPolicy } from '../../../shared/policy/bind.ts';
 import { admit } from '../../../shared/simulator/admit.ts';
+import { meetsConditions } from '../../../shared/simulator/conditions.ts';
 import { simulatedRequest } from '../../../shared/simulator/request.ts';
 import { namespace, pod } from '../../harness/objects.ts';
 
@@ -18,6 +19,7 @@ const labelled = pod({ name: 'web', labels: { a: 'b' } });
 async function messages(policies, object, options = {}) {
   const simulator = {
     place: { deployment: 'platform', cluster: 'prod' },
+    meetsConditions,
     policies: policies.map((entry, index) => {
       const [policy, filter = {}, params] = [entry].flat();
       return { name: `p${index}`, bound: bindPolicy(policy, { params }), filter, mode: 'enforce' };
