@@ -75,9 +75,10 @@ export function logReader({ since, aws, ...query }: Omit<LogQuery, 'follow'>) {
     const nextStart = Math.max(since, Date.now() - OVERLAP_MS);
     const pages = paginateFilterLogEvents({ client }, { ...query, startTime });
     for await (const { events = [] } of pages) {
-      for (const { eventId = '', timestamp = 0, message = '' } of events) {
-        if (seenAt.has(eventId)) continue;
-        seenAt.set(eventId, timestamp);
+      for (const { eventId, logStreamName, timestamp = 0, message = '' } of events) {
+        const key = eventId ?? `${logStreamName} ${timestamp} ${message}`;
+        if (seenAt.has(key)) continue;
+        seenAt.set(key, timestamp);
         yield { at: new Date(timestamp), line: message.trimEnd() };
       }
     }
