@@ -1,0 +1,5 @@
+name: platform
+functions:
+  existing: { use: ./policies }
+clusters:
+  prod: {}
