@@ -45,7 +45,7 @@ export function checksIn(registries: Registries): Check {
       return signedReferrer(registries, image, demand, attestation.referrer);
     }
     const asked = attestation
-      ? { ...demand, annotations: undefined, predicateType: attestation.intoto }
+      ? { ...demand, predicateType: attestation.intoto }
       : demand;
     const verdict = await verifier.verify(image, asked, { signal });
     return verdict.verified ? { payload: verdict.statements[0]?.payload } : verdict;
