@@ -18,7 +18,9 @@ const SCAN = 'https://example.com/scan/v1';
 function imagePolicies(host, key) {
   const signed = {
     matchImageReferences: [{ glob: `${host}/acme/*` }],
-    attestors: [{ name: 'build', cosign: { key: { data: key.pem }, ctlog: { insecureIgnoreTlog: true } } }],
+    attestors: [
+      { name: 'build', cosign: { key: { data: key.pem }, ctlog: { insecureIgnoreTlog: true } } },
+    ],
     attestations: [{ name: 'scan', intoto: { type: SCAN } }],
     validations: [
       ['verifyImageSignatures(i, [attestors.build]) > 0', 'sign the image'],
@@ -27,10 +29,14 @@ function imagePolicies(host, key) {
     ].map(([check, message]) => ({ expression: `images.containers.all(i, ${check})`, message })),
   };
   const built = {
-    matchConstraints: { resourceRules: [rule('pods')], objectSelector: { matchLabels: { pool: 'arm' } } },
+    matchConstraints: {
+      resourceRules: [rule('pods')],
+      objectSelector: { matchLabels: { pool: 'arm' } },
+    },
     validations: [
       {
-        expression: "object.spec.containers.all(c, image.GetMetadata(c.image).config.architecture == 'arm64')",
+        expression:
+          "object.spec.containers.all(c, image.GetMetadata(c.image).config.architecture == 'arm64')",
         message: 'build it for arm64',
       },
     ],
@@ -47,20 +53,38 @@ describeWith(['kubernetes', 'cosign', 'openssl'], "Kyverno's CEL kinds", () => {
   let signing;
   let served;
   let key;
-  const create = (input, ...flags) => cluster.kubectl(['create', '--dry-run=server', '-f', '-', ...flags], { input });
+  const create = (input, ...flags) =>
+    cluster.kubectl(['create', '--dry-run=server', '-f', '-', ...flags], { input });
   const podOf = (labels, image = 'nginx:1.29') =>
-    pod({ name: 'web', labels: { team: 'payments', ...labels } }, { containers: [{ name: 'app', image }] });
+    pod(
+      { name: 'web', labels: { team: 'payments', ...labels } },
+      { containers: [{ name: 'app', image }] },
+    );
 
   beforeAll(async () => {
-    [cluster, registry, signing] = await Promise.all([startCluster(), startRegistry(), startSigning()]);
+    [cluster, registry, signing] = await Promise.all([
+      startCluster(),
+      startRegistry(),
+      startSigning(),
+    ]);
     key = await signing.key();
     await cluster.apply(configMap({ name: 'teams', namespace: 'default' }, { payments: '' }));
     const folder = join(EXAMPLE, 'policies');
     const files = Object.fromEntries([
-      ...readdirSync(folder).map((name) => [`policies/${name}`, readFileSync(join(folder, name), 'utf8')]),
-      ...imagePolicies(registry.host, key).map((one) => [`policies/${one.metadata.name}.json`, JSON.stringify(one)]),
+      ...readdirSync(folder).map((name) => [
+        `policies/${name}`,
+        readFileSync(join(folder, name), 'utf8'),
+      ]),
+      ...imagePolicies(registry.host, key).map((one) => [
+        `policies/${one.metadata.name}.json`,
+        JSON.stringify(one),
+      ]),
     ]);
-    const existing = { use: './policies', timeoutSeconds: 25, params: { registries: [registry.host] } };
+    const existing = {
+      use: './policies',
+      timeoutSeconds: 25,
+      params: { registries: [registry.host] },
+    };
     served = await serve({ functions: { existing } }, { cluster, files, wake: true });
   });
   afterAll(async () => {
@@ -94,7 +118,11 @@ describeWith(['kubernetes', 'cosign', 'openssl'], "Kyverno's CEL kinds", () => {
 
   test('a new namespace gets its NetworkPolicy, and gets it back', async () => {
     const inShop = (verb) => cluster.kubectl([verb, 'networkpolicy', 'closed', '-n', 'shop']);
-    const made = () => vi.waitFor(async () => expect((await inShop('get')).code).toBe(0), { timeout: 60_000, interval: 500 });
+    const made = () =>
+      vi.waitFor(async () => expect((await inShop('get')).code).toBe(0), {
+        timeout: 60_000,
+        interval: 500,
+      });
     await cluster.apply(namespace('shop'));
     await made();
     await cluster.kubectl(['delete', 'networkpolicy', 'closed', '-n', 'shop', '--wait=false']);
@@ -109,8 +137,13 @@ describeWith(['kubernetes', 'cosign', 'openssl'], "Kyverno's CEL kinds", () => {
       await signing.attest(image, { key, format: 'bundle', type: SCAN, predicate: { critical } });
       return image;
     };
-    const [unsigned, flawed, clean] = await Promise.all([pushed('a'), pushed('b', 2), pushed('c', 0)]);
-    const running = ({ tagged }) => create(podOf({}, tagged), '-o', 'jsonpath={.spec.containers[0].image}');
+    const [unsigned, flawed, clean] = await Promise.all([
+      pushed('a'),
+      pushed('b', 2),
+      pushed('c', 0),
+    ]);
+    const running = ({ tagged }) =>
+      create(podOf({}, tagged), '-o', 'jsonpath={.spec.containers[0].image}');
     expect((await running(unsigned)).stderr).toContain(`sign the image (${unsigned.pinned} `);
     expect((await running(flawed)).stderr).toContain('fix what the scan found');
     expect(await running(clean)).toMatchObject({ stderr: '', stdout: clean.pinned });

@@ -5,6 +5,7 @@ import { Namespace } from '../../../../shared/kubernetes/resources.ts';
 import { GENERATING_CEL, generating } from '../../../../shared/kyverno/cel/generating/action.ts';
 import { keyOf } from '../../../../shared/kyverno/cel/parts/members.ts';
 import type { GeneratorPlan } from '../../../../shared/kyverno/generate/job/generator.ts';
+import { faultOfTrigger } from '../generate/faults.ts';
 import { specOf } from '../policies/spec.ts';
 import { type Applied, appliedBy } from './applied-objects.ts';
 import { resourcesOf } from './needs.ts';
@@ -21,6 +22,7 @@ import { type GeneratingSpec, generatingSpec } from './specs.ts';
 import { expressionFor } from './templates.ts';
 
 const AFTER_THE_WRITE = 'a job generates objects after the write is stored';
+const CHANGING = ['random', 'random.random', 'time.now'];
 const NAME_THE_KIND =
   'add its CustomResourceDefinition to the folder, or list it in params.resources';
 
@@ -48,7 +50,7 @@ export function readGenerating(source: Source): ReadPolicy | undefined {
     return found;
   });
   const plan = planOf(source, checked, spec, applied);
-  problems.push(...problemsOfPlan(plan), ...problemsOfPrograms(source, checked, inputs));
+  problems.push(...problemsOfPlan(plan), ...problemsOfPrograms(source, checked, inputs, plan));
   if (refuseAll(folder, document, problems)) return undefined;
   const policy = { ...checked.policy, plan, onlyCopies: applied.every((one) => one.source) };
   if (!evaluation.admission) {
@@ -142,9 +144,11 @@ function distinct<T>(items: readonly T[]): T[] {
 }
 
 function problemsOfPlan({ triggers, makes, synchronize, namespace }: GeneratorPlan): Problem[] {
-  const ofTriggers = triggers.flatMap(({ kind, plural, operations = [] }) => {
+  const ofTriggers = triggers.flatMap((trigger) => {
+    const { kind, plural, subresource, operations = [] } = trigger;
     if (plural === '*') return 'its triggers must be named; list their resources';
     if (kind === '*') return `the kind of ${plural} is not known; ${NAME_THE_KIND}`;
+    if (subresource && subresource !== 'status') return faultOfTrigger(trigger) ?? [];
     const isWrite = (operation: string) => operation === 'CREATE' || operation === 'UPDATE';
     // Beside a write, DELETE is how a synchronized policy has its objects go with their trigger.
     const isIncidental = synchronize || operations.includes('CONNECT');
@@ -166,6 +170,7 @@ function problemsOfPrograms(
   { document }: Source,
   { programs, needs }: Checked,
   inputs: Input[],
+  { synchronize }: GeneratorPlan,
 ): Problem[] {
   const problems = programs.flatMap((program) => {
     const { references, expression } = program;
@@ -175,7 +180,11 @@ function problemsOfPrograms(
       ['userInfo', 'oldObject'].some((field) => references.reads('request', field));
     const isStray =
       references.reads('generator') && !inputs.some((input) => input.expression === expression);
+    const isChanging = references.calls.some(({ name }) => CHANGING.includes(name));
     return [
+      isChanging &&
+        synchronize &&
+        'gives another object each time, which synchronize would write in every pass; turn synchronize off',
       isAboutTheWrite &&
         `${AFTER_THE_WRITE}, and knows neither the requester nor the old object; have a MutatingPolicy put what it needs in an annotation`,
       isStray && 'calls the generator outside generate; move the call there',

@@ -1,7 +1,7 @@
 import { attempt } from '../../../admission-policies/evaluate.ts';
 import { fail, method, OpaqueType, Run, toJson, withVariables } from '../../../cel/index.ts';
 import { isRecord } from '../../../json/values.ts';
-import type { UnknownObject } from '../../../kubernetes/resource.ts';
+import { isSameKind, kindOf, type UnknownObject } from '../../../kubernetes/resource.ts';
 import { creatable } from '../../generate/job/copy.ts';
 import type { GeneratorPlan } from '../../generate/job/generator.ts';
 import type { Action, Matched } from '../apply.ts';
@@ -36,12 +36,12 @@ export const GENERATING_CEL = dialectWith(
   ].flatMap(spellingsOf),
 );
 
-export function generating(policy: CelPolicy): Action {
+export function generating(policy: GeneratingPolicy): Action {
   return { dialect: GENERATING_CEL, run: (matched) => generate(policy, matched) };
 }
 
 async function generate(
-  { origin }: CelPolicy,
+  { plan }: GeneratingPolicy,
   { compiled, bindings }: Matched,
 ): Promise<CelResult> {
   const generated: UnknownObject[] = [];
@@ -51,7 +51,7 @@ async function generate(
       // A lookup makes the expression start again, so what it had applied by then is dropped.
       const applied: UnknownObject[][] = [];
       const generator = GENERATOR.of((namespace, objects) => {
-        applied.push(objectsIn(objects).map((one) => placed(one, namespace, origin.namespace)));
+        applied.push(objectsIn(objects).map((one) => placed(one, namespace, plan)));
         return true;
       });
       program.evaluate(withVariables({ ...bindings, generator }, compiled.variables), run);
@@ -74,7 +74,14 @@ function objectsIn(value: unknown): UnknownObject[] {
   return isNamed ? [value as UnknownObject] : fail(`the ${value.kind} to generate has no name`);
 }
 
-function placed(object: UnknownObject, asked: string, own: string | undefined): UnknownObject {
+function placed(object: UnknownObject, asked: string, plan: GeneratorPlan): UnknownObject {
+  const { makes, namespace: own } = plan;
+  const made = makes.find(({ resource }) => isSameKind(resource, kindOf(object)));
+  if (made?.resource.scope === 'Cluster') {
+    // `generator.Apply` is given a namespace for every kind.
+    const { namespace: _, ...metadata } = object.metadata;
+    return creatable({ ...object, metadata });
+  }
   const namespace = asked || object.metadata.namespace || own;
   if (own !== undefined && namespace !== own) {
     fail(`a policy of the namespace ${own} can generate nothing outside it`);

@@ -44,9 +44,7 @@ export function checksIn(registries: Registries): Check {
     if (attestation && 'referrer' in attestation) {
       return signedReferrer(registries, image, demand, attestation.referrer);
     }
-    const asked = attestation
-      ? { ...demand, predicateType: attestation.intoto }
-      : demand;
+    const asked = attestation ? { ...demand, predicateType: attestation.intoto } : demand;
     const verdict = await verifier.verify(image, asked, { signal });
     return verdict.verified ? { payload: verdict.statements[0]?.payload } : verdict;
   };

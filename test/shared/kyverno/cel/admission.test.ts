@@ -43,7 +43,9 @@ describe('a ValidatingPolicy', () => {
 
   test('sees only the old object of a deletion', async () => {
     const matchConstraints = { resourceRules: [rule('pods', { operations: ['DELETE'] })] };
-    const policy = validating("object == null && oldObject.metadata.name != 'web'", { matchConstraints });
+    const policy = validating("object == null && oldObject.metadata.name != 'web'", {
+      matchConstraints,
+    });
     const deleting = (name) => verdictOn(policy, pod({}, { name }), { operation: 'DELETE' });
     expect([await deleting('web'), await deleting('api')]).toEqual(['deny', 'allow']);
   });
@@ -72,7 +74,9 @@ describe('autogen', () => {
     { matchConstraints: { resourceRules: [rule('pods'), rule('services')] } },
     { matchConstraints: { resourceRules: [rule('pods', { resourceNames: ['web'] })] } },
   ])('leaves a Deployment alone with %j', async (spec) => {
-    expect(await verdictOn(validating('false', spec), workload('Deployment', pod()))).toBe('unsent');
+    expect(await verdictOn(validating('false', spec), workload('Deployment', pod()))).toBe(
+      'unsent',
+    );
   });
 });
 
@@ -144,7 +148,8 @@ describe("a ClusterPolicy's cel rule", () => {
         },
       },
     });
-  const limit = (most) => configMap({ name: 'limit', namespace: 'shop', labels: { a: 'b' } }, { most });
+  const limit = (most) =>
+    configMap({ name: 'limit', namespace: 'shop', labels: { a: 'b' } }, { most });
 
   test.each([
     [{ name: 'limit' }, [limit('1')], true],

@@ -11,7 +11,10 @@ import { configMap } from '../../../harness/admission-policies.ts';
 import { celPolicy, validationsOf } from '../../../harness/kyverno-cel.ts';
 import { documentsOf, pod } from '../policies.ts';
 
-const pem = generateKeyPairSync('ec', { namedCurve: 'P-256' }).publicKey.export({ type: 'spki', format: 'pem' });
+const pem = generateKeyPairSync('ec', { namedCurve: 'P-256' }).publicKey.export({
+  type: 'spki',
+  format: 'pem',
+});
 const DIGEST = `@sha256:${'a'.repeat(64)}`;
 const containersOf = (...images) => images.map((image, at) => ({ name: `c${at}`, image }));
 
@@ -20,7 +23,9 @@ async function resultOn(podSpec, spec = {}, stored = []) {
   const document = celPolicy('ImageValidatingPolicy', {
     matchImageReferences: [{ glob: 'docker.io/acme/*' }],
     attestors: [{ name: 'build', cosign: { key: { data: pem } } }],
-    validations: validationsOf('images.containers.all(i, verifyImageSignatures(i, [attestors.build]) > 0)'),
+    validations: validationsOf(
+      'images.containers.all(i, verifyImageSignatures(i, [attestors.build]) > 0)',
+    ),
     ...spec,
   });
   const [{ policy }] = readCelPolicies(loadDocuments(documentsOf([document])).folder);
@@ -48,13 +53,18 @@ test.each([
 });
 
 test('an image that no glob covers is not looked up', async () => {
-  expect(await resultOn({ containers: containersOf('nginx') })).toMatchObject({ status: 'pass', checks: [] });
+  expect(await resultOn({ containers: containersOf('nginx') })).toMatchObject({
+    status: 'pass',
+    checks: [],
+  });
 });
 
 test('`required` denies an image that no validation verifies', async () => {
   const spec = { initContainers: containersOf(`acme/signed${DIGEST}`) };
   expect((await resultOn(spec)).message).toContain('no signature or attestation of acme/signed');
-  expect((await resultOn(spec, { validationConfigurations: { required: false } })).status).toBe('pass');
+  expect((await resultOn(spec, { validationConfigurations: { required: false } })).status).toBe(
+    'pass',
+  );
 });
 
 test('too many images are denied before any is looked up', async () => {

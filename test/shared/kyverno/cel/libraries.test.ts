@@ -7,7 +7,12 @@ const stored = [
   configMap({ name: 'one', namespace: 'shop', labels: { tier: 'a' } }, { size: '1' }),
   configMap({ name: 'two', namespace: 'shop' }),
   configMap({ name: 'three', namespace: 'blog' }),
-  { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'key', namespace: 'shop' }, data: { key: 'c3dvcmRmaXNo' } },
+  {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 'key', namespace: 'shop' },
+    data: { key: 'c3dvcmRmaXNo' },
+  },
 ];
 const user = { username: 'system:serviceaccount:ci:deployer', groups: [] };
 const ENTRY = {
@@ -44,7 +49,10 @@ test.each([
   "regex.replace('a-b', '(.)-(.)', r'\\2\\1') == 'ba' && regex.extractAll('a1b22', '[0-9]+') == ['1', '22']",
   'size(object.spec.containers.orValue([])) == 1',
 ])('%s', async (expression) => {
-  const { verdict, messages } = await judge([validating(expression), ENTRY], pod(), { stored, user });
+  const { verdict, messages } = await judge([validating(expression), ENTRY], pod(), {
+    stored,
+    user,
+  });
   expect([verdict, messages]).toEqual(['allow', []]);
 });
 
@@ -59,7 +67,9 @@ test.each([
 });
 
 test('a namespaced policy cannot read elsewhere through a value of the object', async () => {
-  const validations = validationsOf("resource.List('v1', 'configmaps', object.metadata.name) != null");
+  const validations = validationsOf(
+    "resource.List('v1', 'configmaps', object.metadata.name) != null",
+  );
   const policy = celPolicy('NamespacedValidatingPolicy', { validations }, { namespace: 'shop' });
   const named = (name) => judge(policy, pod({}, { name }), { stored });
   expect((await named('shop')).verdict).toBe('allow');
@@ -69,7 +79,9 @@ test('a namespaced policy cannot read elsewhere through a value of the object', 
 test('a message does not show a Secret that was read', async () => {
   const key = "resource.Get('v1', 'secrets', 'shop', 'key').data.key";
   const messageExpression = `'not ' + ${key} + ' or ' + string(base64.decode(${key}))`;
-  const policy = celPolicy('ValidatingPolicy', { validations: [{ expression: 'false', messageExpression }] });
+  const policy = celPolicy('ValidatingPolicy', {
+    validations: [{ expression: 'false', messageExpression }],
+  });
   const [message] = (await judge(policy, pod(), { stored })).messages;
   expect(message).toMatch(/^not .* or /);
   expect(message).not.toMatch(/c3dvcmRmaXNo|swordfish/);
