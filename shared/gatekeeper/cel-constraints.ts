@@ -6,6 +6,7 @@ import { runValidations } from '../admission-policies/validate.ts';
 import type { FailurePolicy } from '../policy/declaration.ts';
 import { engineSet, type LoadedInput } from '../policy/loaded.ts';
 import { type Constraint, type Judge, type LoadedTemplates, memberOf } from './constraint.ts';
+import type { Review } from './review.ts';
 
 /** Its variables begin with Gatekeeper's own. */
 export interface CelCode extends Expressions {
@@ -17,7 +18,8 @@ export default ({ data }: LoadedInput<LoadedTemplates<CelCode>>) =>
     data.flatMap(({ code, constraints }) => {
       let policy: CompiledPolicy | undefined;
       const compiled = () => (policy ??= compilePolicy(code));
-      return constraints.map((one) => memberOf(one, judgeBy(compiled, code, one)));
+      // CEL has a budget, so it cannot run away.
+      return constraints.map((one) => memberOf(one, judgeBy(compiled, code, one), true));
     }),
   );
 
@@ -31,14 +33,15 @@ function judgeBy(
     metadata: { name: origin.name },
     spec: parameters === undefined ? {} : { parameters },
   };
-  return async ({ namespaceObject = null, ...review }, context) => {
+  return async (review, context) => {
     const { findings } = await runValidations(compiled(), context, {
       params,
-      namespaceObject,
+      namespaceObject: review.namespaceObject ?? null,
       object: review.operation === 'DELETE' ? null : review.object,
       oldObject: review.oldObject,
-      request: { ...review, object: null, oldObject: null },
+      request: requestIn(review),
     });
+    if (findings.length === 0) return [];
     const ignored = findings.filter(({ isError }) => isError && failurePolicy === 'Ignore');
     ignoreErrors(
       ignored.map(({ message }) => message),
@@ -46,4 +49,15 @@ function judgeBy(
     );
     return findings.filter((finding) => !ignored.includes(finding)).map(({ message }) => message);
   };
+}
+
+const REQUESTS = new WeakMap<Review, object>();
+
+function requestIn(review: Review): object {
+  const known = REQUESTS.get(review);
+  if (known) return known;
+  const { namespaceObject: _, ...details } = review;
+  const request = { ...details, object: null, oldObject: null };
+  REQUESTS.set(review, request);
+  return request;
 }

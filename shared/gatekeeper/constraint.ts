@@ -1,9 +1,16 @@
 // A constraint as a policy: what is the same whichever language its template is written in.
-import type { KubernetesObject, Operation } from '../kubernetes/resource.ts';
+import type { Operation } from '../kubernetes/resource.ts';
 import type { Origin, PolicyDeclaration } from '../policy/declaration.ts';
 import { defineValidator, type Policy } from '../policy/define.ts';
 import { type Expansion, expand, type Generated } from './expansion.ts';
-import { type Candidate, type Match, matches, matchesAnyGlob, originalOf } from './match.ts';
+import {
+  type Candidate,
+  type Match,
+  matches,
+  matchesAnyGlob,
+  matchesWithoutReading,
+  originalOf,
+} from './match.ts';
 import type { Mutation } from './mutation/mutation.ts';
 import { namespaceReader } from './namespaces.ts';
 import { type Context, type Review, reviewOf, type Shown } from './review.ts';
@@ -37,18 +44,24 @@ export type LoadedTemplates<Code> = readonly {
 }[];
 
 /** Runs a template, and gives the message of each violation. */
-export type Judge = (review: Review, context: Context) => Promise<readonly string[]>;
+export type Judge = (
+  review: Review,
+  context: Context,
+) => readonly string[] | Promise<readonly string[]>;
 
-export function memberOf(constraint: Constraint, judge: Judge): [string, Policy] {
+export function memberOf(constraint: Constraint, judge: Judge, bounded = false): [string, Policy] {
   const { kind, name } = constraint.declaration.origin;
   const validate = (context: Context) => enforce(constraint, judge, context);
-  return [`${kind}/${name}`, defineValidator({ ...constraint.declaration, validate })];
+  return [`${kind}/${name}`, defineValidator({ ...constraint.declaration, bounded, validate })];
 }
 
 async function enforce(constraint: Constraint, judge: Judge, context: Context): Promise<void> {
   const reason = reasonToPassOver(constraint, context);
   if (reason) return context.skip(reason);
-  const candidates = await matchingCandidates(constraint, context);
+  const needsMore = constraint.expansions.length > 0 || constraint.match.namespaceSelector;
+  const candidates = needsMore
+    ? await matchingCandidates(constraint, context)
+    : matchingOriginal(constraint.match, context);
   if (candidates.length === 0) return context.skip('the constraint does not match');
   for (const candidate of candidates) {
     const review = await reviewOf(candidate, context, constraint.shows);
@@ -77,18 +90,28 @@ function reasonToPassOver(
   return undefined;
 }
 
+/** The stored object counts too, or removing a label would be a way out. */
+function versionsOf({ object, oldObject, namespace }: Context): [Candidate, ...Candidate[]] {
+  const original = originalOf(object, namespace);
+  return oldObject ? [original, originalOf(oldObject, namespace)] : [original];
+}
+
+/** For a constraint that needs nothing but the request, as most do. */
+function matchingOriginal(match: Match, context: Context): (Candidate | Generated)[] {
+  const versions = versionsOf(context);
+  return versions.some((one) => matchesWithoutReading(match, one)) ? [versions[0]] : [];
+}
+
 async function matchingCandidates(
   { match, expansions, mutations }: Constraint,
-  { object, oldObject, namespace, request, cluster }: Context,
+  context: Context,
 ): Promise<(Candidate | Generated)[]> {
-  const readNamespace = namespaceReader(cluster);
-  const isMatch = (one: KubernetesObject | undefined) =>
-    one !== undefined && matches(match, originalOf(one, namespace), readNamespace);
-  const original = originalOf(object, namespace);
-  // The stored object counts too, or removing a label would be a way out.
-  const found = (await isMatch(object)) || (await isMatch(oldObject)) ? [original] : [];
-  if (request.operation === 'DELETE') return found;
-  for (const child of await expand(original, expansions, mutations, readNamespace)) {
+  const readNamespace = namespaceReader(context.cluster);
+  const versions = versionsOf(context);
+  const matched = await Promise.all(versions.map((one) => matches(match, one, readNamespace)));
+  const found = matched.includes(true) ? [versions[0]] : [];
+  if (context.request.operation === 'DELETE') return found;
+  for (const child of await expand(versions[0], expansions, mutations, readNamespace)) {
     if (await matches(match, child, readNamespace)) found.push(child);
   }
   return found;

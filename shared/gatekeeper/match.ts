@@ -55,7 +55,11 @@ export async function matches(
   return matchesSelector(match.namespaceSelector, metadata.labels);
 }
 
-function matchesWithoutReading(match: Match, { object, namespace, source }: Candidate): boolean {
+/** All but the namespace selector. */
+export function matchesWithoutReading(
+  match: Match,
+  { object, namespace, source }: Candidate,
+): boolean {
   const { scope = '*', namespaces = [], excludedNamespaces = [] } = match;
   const home = isNamespace(object) ? (object.metadata.name ?? '') : namespace;
   return (

@@ -21,10 +21,12 @@ export default ({ data, file }: LoadedInput<LoadedTemplates<RegoCode>>) => {
 
 function judgeBy(program: RegoProgram, { entrypoint, inventory }: RegoCode, given: unknown): Judge {
   const parameters = given as object | undefined;
+  const run = (review: object, data?: object) =>
+    program.violations(entrypoint, { review, parameters, data }).flatMap(messageOf);
+  if (!inventory) return (review) => run(review);
   return async (review, { cluster }) => {
     const namespace = review.namespace ?? review.object.metadata.namespace;
-    const data = inventory && (await readInventory(inventory, namespace, cluster));
-    return program.violations(entrypoint, { review, parameters, data }).flatMap(messageOf);
+    return run(review, await readInventory(inventory, namespace, cluster));
   };
 }
 

@@ -1,5 +1,4 @@
 // What a template is shown of a request: `input.review` in Rego, and `request` in CEL.
-import { jsonEqual } from '../json/values.ts';
 import { type KubernetesObject, kindOf } from '../kubernetes/resource.ts';
 import type { ValidateContext } from '../policy/context.ts';
 import type { Candidate } from './match.ts';
@@ -21,33 +20,59 @@ export type Review = Record<string, unknown> & {
 };
 
 const NO_RESOURCE = { group: '', version: '', resource: '' };
-const LATEST = new WeakMap<object, Review>();
+const LATEST = new WeakMap<object, { readonly context: Context; readonly review: Review }>();
 
 /** Constraints that are shown the same get the very same review, which is then converted once. */
-export async function reviewOf(
+export function reviewOf(
   candidate: Candidate,
   context: Context,
   shows: Shown,
-): Promise<Review> {
-  const { object, namespace, source } = candidate;
-  const { userInfo } = context.request;
-  const review: Review = {
+): Review | Promise<Review> {
+  const latest = LATEST.get(candidate.object);
+  const isShared = latest !== undefined && isSameRequest(latest.context, context);
+  const review = isShared ? latest.review : plainReviewOf(candidate, context);
+  if (!isShared) LATEST.set(candidate.object, { context, review });
+  const isPlain = !shows.userInfo && !shows.namespaceObject;
+  return isPlain ? review : extended(review, candidate, context, shows);
+}
+
+/** Each policy has its own `request`, and those of one call have the very same members. */
+function isSameRequest(left: Context, right: Context): boolean {
+  const keys = Object.keys(left.request) as (keyof Context['request'])[];
+  return (
+    left.oldObject === right.oldObject &&
+    keys.length === Object.keys(right.request).length &&
+    keys.every((key) => key === 'userInfo' || left.request[key] === right.request[key])
+  );
+}
+
+function plainReviewOf(candidate: Candidate, context: Context): Review {
+  const { object, namespace } = candidate;
+  return {
     uid: '',
     object,
     oldObject: null,
     options: null,
+    userInfo: {},
     ...detailsOf(candidate, context),
     ...(namespace && { namespace }),
+  };
+}
+
+async function extended(
+  review: Review,
+  { namespace, source }: Candidate,
+  { request, cluster }: Context,
+  shows: Shown,
+): Promise<Review> {
+  return {
+    ...review,
     // Copying the requester counts as a read, which keeps the verdict out of every audit.
-    userInfo: shows.userInfo && source === 'Original' ? statedIn(userInfo) : {},
+    ...(shows.userInfo && source === 'Original' && { userInfo: statedIn(request.userInfo) }),
     ...(shows.namespaceObject && {
-      namespaceObject: namespace ? await namespaceReader(context.cluster)(namespace) : null,
+      namespaceObject: namespace ? await namespaceReader(cluster)(namespace) : null,
     }),
   };
-  const latest = LATEST.get(object);
-  if (latest && jsonEqual(latest, review)) return latest;
-  LATEST.set(object, review);
-  return review;
 }
 
 /** What is generated or stored came with no request, so it has no operation. */

@@ -14,6 +14,10 @@ const PAGE_BYTES = 65_536;
 const INITIAL_BYTES = 8 * 2 ** 20;
 export const MAX_MEMORY_MB = 256;
 
+/** Nearly every evaluation ends in this. */
+const NO_VIOLATIONS = '{{"result":set()}}';
+const NOTHING = parseValue(NO_VIOLATIONS);
+
 const REDIRECTED = new Map(REDIRECTS.map((redirect) => [redirect.builtin, idOf(redirect)]));
 const ITERATE_ID = REDIRECTED.get(ITERATE);
 
@@ -29,6 +33,7 @@ export class Instance {
   readonly #entrypoints: ReadonlyMap<string, number>;
   readonly #evaluation: Evaluation;
   readonly #keyOrder: KeyOrder;
+  readonly #paths: { readonly review: Address; readonly parameters: Address };
   #bytes: Buffer;
 
   constructor(module: Module, library: Libraries) {
@@ -48,6 +53,7 @@ export class Instance {
     };
     this.#exports = new wasm.Instance(module, { env }).exports;
     this.#keyOrder = new KeyOrder(this.#exports);
+    this.#paths = { review: this.store(['review']), parameters: this.store(['parameters']) };
     this.#entrypoints = new Map(this.#table(this.#exports.entrypoints()));
     const asked = this.#table(this.#exports.builtins());
     this.builtinNames = asked.map(([name]) => name);
@@ -76,14 +82,14 @@ export class Instance {
     return this.#parse(wellFormed(stringifyJson(json)));
   }
 
-  /** An object of values that are stored already. */
-  objectOf(members: Readonly<Record<string, Address>>): Address {
-    const object = this.#parse('{}');
-    for (const [key, value] of Object.entries(members)) {
-      const failed = this.#exports.opa_value_add_path(object, this.store([key]), value);
-      if (failed) throw new RegoError('the input could not be put together');
-    }
-    return object;
+  /** The `input` of a template, of values that are stored already. */
+  inputOf(review: Address, parameters: Address): Address {
+    const input = this.#parse('{}');
+    const failed =
+      this.#exports.opa_value_add_path(input, this.#paths.review, review) ||
+      this.#exports.opa_value_add_path(input, this.#paths.parameters, parameters);
+    if (failed) throw new RegoError('the input could not be put together');
+    return input;
   }
 
   /** A set that holds `{"result": value}`, or nothing if the rule is undefined. */
@@ -95,10 +101,11 @@ export class Instance {
     opa.opa_eval_ctx_set_entrypoint(context, id);
     opa.opa_eval_ctx_set_input(context, input);
     opa.opa_eval_ctx_set_data(context, data);
-    this.#evaluation.memo.clear();
+    if (this.#evaluation.memo.size > 0) this.#evaluation.memo.clear();
     this.#keyOrder.forget();
     opa.eval(context);
-    return parseValue(this.#dump(opa.opa_eval_ctx_get_result(context)));
+    const result = this.#dump(opa.opa_eval_ctx_get_result(context));
+    return result === NO_VIOLATIONS ? NOTHING : parseValue(result);
   }
 
   #call(id: number, operands: Address[]): Address {

@@ -11,13 +11,21 @@ export class KeyOrder {
   }
 
   next(collection: Address, previous: Address): Address {
+    const { unordered_iter: after } = this.#opa;
+    if (previous !== 0) return this.#successors.get(collection)?.get(previous) ?? 0;
     // Anew for each pass, since the address may have gone to another collection.
-    if (previous === 0) this.#successors.set(collection, this.#sorted(collection));
-    return this.#successors.get(collection)?.get(previous) ?? 0;
+    const first = after(collection, 0);
+    if (first === 0 || after(collection, first) === 0) {
+      this.#successors.delete(collection);
+      return first;
+    }
+    const successors = this.#sorted(collection);
+    this.#successors.set(collection, successors);
+    return successors.get(0) ?? 0;
   }
 
   forget(): void {
-    this.#successors.clear();
+    if (this.#successors.size > 0) this.#successors.clear();
   }
 
   #sorted(collection: Address): Map<Address, Address> {

@@ -53,13 +53,10 @@ export class RegoProgram {
   violations(entrypoint: string, { review, parameters = EMPTY, data = EMPTY }: RegoInput): Json[] {
     const session = this.#take(review);
     const { instance } = session;
-    const members = {
-      review: addressOf(session, review),
-      parameters: addressOf(session, parameters),
-    };
+    const members = [addressOf(session, review), addressOf(session, parameters)] as const;
     const base = addressOf(session, data);
     const top = instance.heapTop;
-    const results = instance.evaluate(entrypoint, instance.objectOf(members), base);
+    const results = instance.evaluate(entrypoint, instance.inputOf(...members), base);
     instance.resetHeap(top);
     // Only now: after an abort or an interruption, an instance's stack and heap cannot be trusted.
     this.#idle = session;
@@ -84,7 +81,9 @@ export class RegoProgram {
 }
 
 function addressOf({ instance, stored }: Session, json: object): Address {
-  const address = stored.get(json) ?? instance.store(json);
+  const known = stored.get(json);
+  if (known) return known;
+  const address = instance.store(json);
   stored.set(json, address);
   return address;
 }

@@ -46,7 +46,7 @@ async function contestantsFor(policies) {
   const contestants = {
     OPA: (_, port) => ({
       command: [
-        ...[programPath('opa'), 'run', '--server', '--skip-version-check', '--log-level=error'],
+        ...[programPath('opa'), 'run', '--server', '--skip-version-check'],
         ...[`--tls-cert-file=${join(tls, 'cert')}`, `--tls-private-key-file=${join(tls, 'key')}`],
         ...[`--addr=127.0.0.1:${port}`, '--bundle', bundle],
       ],
@@ -86,7 +86,8 @@ test.runIf(folder)('the templates of a folder, beside an OPA server', async () =
     onTestFinished(server.stop);
     servers.push(server);
   }
-  for (const server of servers) for (const call of calls) await cpuMsOf(server, call, WARM_UP_REVIEWS);
+  for (const server of servers)
+    for (const call of calls) await cpuMsOf(server, call, WARM_UP_REVIEWS);
   const rows = [];
   for (const call of calls) {
     const turns = servers.map(() => []);

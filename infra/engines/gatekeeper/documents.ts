@@ -16,7 +16,7 @@ export interface Sorted {
 const SUFFIX = '.gatekeeper.sh';
 const VERSIONS = ['v1', 'v1beta1', 'v1alpha1'];
 /** What Gatekeeper reports, and what only gator reads. */
-const PASSED_OVER = ['status', 'test', 'gvkmanifest'];
+const PASSED_OVER = ['status', 'test', 'gvkmanifest', 'gator'];
 
 const groupOf = ({ object }: FolderDocument) => kindOf(object).group;
 

@@ -17,7 +17,7 @@ import {
 /** `undefined` if it has no such member, or is of a type that has none. */
 function memberOf(holder: Value, key: Value, run: Run): Value | undefined {
   if (typeof key === 'string' && isFields(holder)) return ownValue(holder, key);
-  if (!/^(string|u?int|double|bool)$/.test(kindOf(key))) {
+  if (typeof key !== 'string' && !/^(u?int|double|bool)$/.test(kindOf(key))) {
     fail(`invalid qualifier type: ${kindOf(key)}`);
   }
   if (isList(holder)) return holder[indexFrom(key)];
@@ -50,5 +50,6 @@ export function selectIfPresent(holder: Value, key: Value, run: Run): Optional {
 }
 
 export function isPresent(holder: Value, key: Value, run: Run): boolean {
-  return selectIfPresent(holder, key, run) !== NONE;
+  const inner = holder instanceof Optional ? holder.value : holder;
+  return inner !== undefined && memberOf(inner, key, run) !== undefined;
 }

@@ -1,10 +1,11 @@
 // The templates of a folder, each with one constraint on every Pod, for Gatehouse and for OPA.
+
+import { manifestFilesUnder } from '../../../infra/files/walk.ts';
+import { contentsOf } from '../../../infra/loaders/documents.ts';
 import { isolate } from '../../../infra/rego/isolate.ts';
 import { findOpa } from '../../../infra/rego/opa.ts';
 import { parseTemplate } from '../../../infra/rego/parse.ts';
 import { namesOf } from '../../../infra/rego/syntax.ts';
-import { contentsOf } from '../../../infra/loaders/documents.ts';
-import { manifestFilesUnder } from '../../../infra/files/walk.ts';
 
 const match = { kinds: [{ apiGroups: [''], kinds: ['Pod'] }] };
 
