@@ -225,6 +225,7 @@ export const CORNERS = forms(String.raw`
   format.dns1123Label().validate('a.b').value() ; format.qualifiedName().validate('a/b/c').value() ; format.qualifiedName().validate('/').value() ; format.dns1035LabelPrefix().validate('a-').hasValue()
   format.datetime().validate('2024-01-01T00:00:00+01:00').hasValue() ; format.uuid().validate('123e4567-e89b-12d3-a456-426614174000').hasValue() ; format.byte().validate('YQ==').hasValue()
   quantity(object.spec.n) == quantity('1') ; quantity('50k').sub(20).asInteger() ; quantity('1Gi') == quantity('1024Mi') ; isQuantity('') ; isQuantity(' 1') ; isQuantity('Mi')
+  {'a-b': 1}.${'`a-b`'} ; {'a': dyn(null)}.?a.b.hasValue() ; {true: dyn(0)}[?true].b.hasValue() ; object.spec.absent in []
   ip('1.2.3.256') ; ip('1..2') ; ip('1.2.3.') ; ip('1.2.3.4.5') ; ip('1.2x.3.4') ; cidr('1.2.3.4/08') ; cidr('1.2.3/8') ; cidr('fe80::1%a/64')
   cidr('10.0.0.0/8').containsIP('10.0.0.1') ; cidr('10.0.0.0/8').containsCIDR('10.1.0.0/16') ; timestamp(0).getHours('Nowhere/Land') ; timestamp('9999-12-31T23:59:59Z') + duration('1s')
   authorizer.requestResource.check('create').allowed() ; authorizer.path('/healthz').check('get').allowed() ; authorizer.path(' ').check('get').allowed()

@@ -27,6 +27,10 @@ test('a key that is left out has its default', () => {
   expect(container.ports).toEqual([{ ...ports[0], name: 'dns' }, ports[1]]);
 });
 
+test('a list without items is not added', () => {
+  expect(merged(named('a'), [{ name: 'a', env: [] }])).toStrictEqual(named('a'));
+});
+
 test('atomic lists, maps and structs are found at any depth', () => {
   const env = [{ name: 'A', valueFrom: { fieldRef: { fieldPath: 'x' } } }];
   const spec = { nodeSelector: {}, containers: [{ name: 'a', args: [], env }] };
