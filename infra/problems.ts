@@ -6,6 +6,8 @@ export interface Problem {
   readonly file?: string;
   readonly line?: number;
   readonly column?: number;
+  /** In an audit of several clusters. The message names it too. */
+  readonly cluster?: string;
   readonly message: string;
 }
 

@@ -4,7 +4,7 @@ import { simulatorOf } from '../check/simulator.ts';
 import type { Deployment } from '../config/deployment.ts';
 import { loadDeployment } from '../config/load.ts';
 import { describeProblem } from '../problems.ts';
-import { textFormat } from '../report/text.ts';
+import { auditTextFormat } from '../report/audit-text.ts';
 import { writeReport } from '../report/write.ts';
 import type { RolloutOptions } from '../rollout/roll-out.ts';
 import { loadSaved, type SavedSources } from '../rollout/saved-sources.ts';
@@ -52,7 +52,7 @@ export function flipsShower(
       warnings: [],
     } as const;
     const entries = auditCluster(kubeconfig, { simulators });
-    const { problems } = await writeReport(entries, textFormat(heading), output);
+    const { problems } = await writeReport(entries, auditTextFormat(heading), output);
     for (const problem of problems) report(`warning: ${describeProblem(problem)}`);
   };
 }

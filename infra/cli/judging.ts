@@ -2,12 +2,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, Option } from 'commander';
 import type { Simulator } from '../../shared/simulator/simulator.ts';
 import { expiryWarningsIn, simulatorOf } from '../check/simulator.ts';
-import { type Cluster, chooseCluster } from '../config/deployment.ts';
+import { type Cluster, chooseCluster, type Deployment } from '../config/deployment.ts';
 import { findCluster } from '../config/fleet.ts';
 import type { KubeconfigOptions } from '../operate/kubeconfig.ts';
 import { describeProblem } from '../problems.ts';
 import { visible } from '../report/escape.ts';
-import { describeUnjudged, type Heading, type ReportEntry } from '../report/format.ts';
+import {
+  describeUnjudged,
+  type Format,
+  type Heading,
+  type ReportEntry,
+  type Summary,
+} from '../report/format.ts';
 import { FORMATS, writeReport } from '../report/write.ts';
 import { faultsSoFar } from './ending.ts';
 import { type ConfigOption, deploymentFrom } from './options.ts';
@@ -15,7 +21,7 @@ import { policyWatchdog } from './stall-guard.ts';
 import { output as standardOutput, tell } from './terminal.ts';
 
 export interface JudgingOptions extends ConfigOption, KubeconfigOptions {
-  readonly output: keyof typeof FORMATS;
+  readonly output: string;
   readonly cluster?: string;
   readonly against?: string;
   readonly namespace?: string;
@@ -35,10 +41,10 @@ Exit code:
 const PAUSE_EVERY_MS = 200;
 
 /** What `check` and `audit` have in common. */
-export function withJudging(base: Command): Command {
+export function withJudging(base: Command, formats: object = FORMATS): Command {
   const output = new Option('-o, --output <format>', 'the report, on standard output');
   return base
-    .addOption(output.choices(Object.keys(FORMATS)).default('text'))
+    .addOption(output.choices(Object.keys(formats)).default('text'))
     .option('--cluster <name>', 'the entry of `clusters` whose modes apply (default: the first)')
     .option('--against <file>', 'list only the verdicts that a change to this config would flip')
     .option('--aws', 'also run the policies that call AWS, with your credentials')
@@ -48,18 +54,25 @@ export function withJudging(base: Command): Command {
     .addHelpText('after', EXIT_CODES_HELP);
 }
 
+/** The config's and, with `--against`, the other's. */
+export function deploymentsFrom({
+  config,
+  against,
+}: JudgingOptions): [Deployment] | [Deployment, Deployment] {
+  const deployment = deploymentFrom({ config });
+  return against ? [deployment, deploymentFrom({ config: against })] : [deployment];
+}
+
 /** The cluster that is judged for, with the config's policies and then, with `--against`, the other's. */
-export function simulatorsFrom(options: JudgingOptions): {
-  cluster: Cluster;
-  simulators: Simulator[];
-} {
-  const deployment = deploymentFrom(options);
+export function simulatorsFrom(
+  options: JudgingOptions,
+  [deployment, other] = deploymentsFrom(options),
+): { cluster: Cluster; simulators: Simulator[] } {
   const cluster =
     findCluster(deployment.clusters, options) ??
     chooseCluster(deployment.clusters, options.cluster, { orFirst: true });
   const simulators = [simulatorOf(deployment, cluster, options)];
-  if (options.against) {
-    const other = deploymentFrom({ config: options.against });
+  if (other) {
     const namesake = other.clusters.find(({ name }) => name === cluster.name);
     simulators.push(
       simulatorOf(other, namesake ?? chooseCluster(other.clusters, options.cluster), options),
@@ -70,25 +83,33 @@ export function simulatorsFrom(options: JudgingOptions): {
   return { cluster, simulators: simulators.map((simulator) => ({ ...simulator, watchdog })) };
 }
 
-function warningsOf(simulators: readonly Simulator[]): string[] {
+export function warningsOf(simulators: readonly Simulator[]): string[] {
   return [...new Set(simulators.flatMap(expiryWarningsIn))];
+}
+
+export function headingOf(
+  command: Heading['command'],
+  simulators: readonly Simulator[],
+  { config, against, verbose = false }: JudgingOptions,
+): Heading {
+  const configs = against ? `${config} → ${against}` : config;
+  const clusters = [...new Set(simulators.map(({ place }) => place.cluster))];
+  const isFleet = simulators.length > (against ? 2 : 1);
+  return {
+    command,
+    subject: `${configs} · ${isFleet ? `${clusters.length} clusters` : `cluster ${clusters[0]}`}`,
+    compares: Boolean(against),
+    verbose,
+    warnings: warningsOf(simulators),
+  };
 }
 
 /** Prints the report, names what could not be judged, and sets the exit code. */
 export async function report(
-  command: Heading['command'],
   entries: AsyncIterable<ReportEntry>,
-  simulators: readonly Simulator[],
-  { output, config, against, verbose = false, strict }: JudgingOptions,
-): Promise<void> {
-  const configs = against ? `${config} → ${against}` : config;
-  const format = FORMATS[output]({
-    command,
-    subject: `${configs} · cluster ${simulators[0]?.place.cluster}`,
-    compares: simulators.length > 1,
-    verbose,
-    warnings: warningsOf(simulators),
-  });
+  format: Format,
+  { output, strict }: JudgingOptions,
+): Promise<Summary> {
   const summary = await writeReport(withFaults(entries), format, standardOutput, { strict });
   const { tally, problems } = summary;
   const told = await faultsSoFar();
@@ -100,6 +121,7 @@ export async function report(
   if (unjudged) tell(`warning: ${describeUnjudged(summary)}; --strict would exit 2`);
   if (problems.length > 0) process.exitCode = EXIT_CODES.incomplete;
   else process.exitCode = tally.total.deny > 0 ? EXIT_CODES.denied : EXIT_CODES.clean;
+  return summary;
 }
 
 /** What policies did to the process belongs in the report, or it would read as a whole one. */

@@ -54,6 +54,12 @@ export function readFleet(file: string): Fleet {
   );
 }
 
+/** For a command that goes through several clusters: the current context can be only one of them. */
+export function requireContext(entry: FleetCluster, clusters: readonly FleetCluster[]): void {
+  if (entry.context === undefined && clusters.some(({ name }) => name !== entry.name))
+    throw new Error(`clusters.${entry.name} has no context; give it one`);
+}
+
 /** The cluster of this name or else of this context, or else the only one. */
 export function findCluster<C extends FleetCluster>(
   clusters: readonly C[],

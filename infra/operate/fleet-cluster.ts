@@ -1,5 +1,5 @@
 import { describeError } from '../../shared/errors/describe.ts';
-import type { Fleet, FleetCluster } from '../config/fleet.ts';
+import { type Fleet, type FleetCluster, requireContext } from '../config/fleet.ts';
 import type { KeyPair } from '../gateway/certificates.ts';
 import { stackCalledBy } from '../manifests/ownership.ts';
 import type { Address } from './accounts.ts';
@@ -64,10 +64,11 @@ export async function reachCluster(
 }
 
 /** For a command that goes through several clusters. Each line says which it is about. */
-export function reachOneOfMany(access: FleetAccess, entry: FleetCluster): Promise<ReachedCluster> {
-  const { clusters } = access.fleet;
-  if (entry.context === undefined && clusters.some(({ name }) => name !== entry.name))
-    return Promise.reject(new Error(`clusters.${entry.name} has no context; give it one`));
+export async function reachOneOfMany(
+  access: FleetAccess,
+  entry: FleetCluster,
+): Promise<ReachedCluster> {
+  requireContext(entry, access.fleet.clusters);
   const report = (line: string) => access.report(`${entry.name}: ${line}`);
   return reachCluster({ ...access, report }, entry);
 }

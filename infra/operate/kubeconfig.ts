@@ -36,6 +36,10 @@ export async function openKubeconfig({
     const why = isRecord(cause) && 'errno' in cause ? cause.message : 'it is empty or malformed';
     throw new Error(`cannot read the kubeconfig ${file}: ${why}`);
   }
+  if (context && !config.getContextObject(context))
+    throw new Error(
+      `the kubeconfig has no context ${JSON.stringify(context)}; add it, or name another`,
+    );
   if (context) config.setCurrentContext(context);
   limitExecPlugins(config);
   const { server, transport, signIn } = connectThrough(config);

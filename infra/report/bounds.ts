@@ -18,6 +18,10 @@ export function bounded(object: ReportedObject): ReportedObject {
     kind: clipped(object.kind),
     namespace: clipped(object.namespace),
     name: clipped(object.name),
+    workload: object.workload && {
+      kind: clipped(object.workload.kind),
+      name: clipped(object.workload.name),
+    },
     results: object.results.map(boundedResult),
   };
 }

@@ -3,6 +3,12 @@ import type { Position, Result } from '../../shared/simulator/result.ts';
 import type { Tally } from '../../shared/simulator/tally.ts';
 import { describeProblem, type Problem, STANDARD_INPUT } from '../problems.ts';
 
+/** The controller that a Pod, a ReplicaSet or a Job comes from. It is in the same namespace. */
+export interface Workload {
+  readonly kind: string;
+  readonly name: string;
+}
+
 /** One object with its verdicts. An object from a cluster has no file. */
 export interface ReportedObject {
   readonly file?: string;
@@ -11,6 +17,11 @@ export interface ReportedObject {
   readonly kind: string;
   readonly namespace?: string;
   readonly name: string;
+  /** Only in an audit of several clusters. */
+  readonly cluster?: string;
+  /** Of an object from a cluster. */
+  readonly stored?: { readonly apiVersion: string; readonly uid?: string };
+  readonly workload?: Workload;
   readonly results: readonly Result[];
   /** Of the policies that could not judge it, also where a comparison leaves them out of `results`. */
   readonly unjudged?: readonly Result[];
@@ -30,6 +41,14 @@ export interface PassedOver {
 /** What a run yields, one at a time, so that nothing has to be kept. */
 export type ReportEntry = ReportedObject | Problem | PassedOver;
 
+/** What an audit set out to read, and when. */
+export interface AuditScope {
+  readonly deployment: string;
+  readonly time: Date;
+  /** In the config's order, each with the titles of the policies that are on there. */
+  readonly clusters: readonly { readonly name: string; readonly policies: readonly string[] }[];
+}
+
 export interface Heading {
   readonly command: 'check' | 'audit';
   /** The config and cluster that were judged by, in words. */
@@ -39,10 +58,13 @@ export interface Heading {
   /** Also list what passes. */
   readonly verbose: boolean;
   readonly warnings: readonly string[];
+  readonly scope?: AuditScope;
 }
 
 export interface Summary {
   readonly tally: Tally;
+  /** By the objects' `cluster`. */
+  readonly byCluster: ReadonlyMap<string | undefined, Tally>;
   readonly problems: readonly Problem[];
   readonly passedOver: readonly PassedOver[];
   /** How many objects some policy could not judge, and how many parts of the input none saw. */
@@ -71,11 +93,17 @@ export function remarksOf({ violations, warnings = [], reason }: Result): Remark
   ];
 }
 
-export function describeObject({ kind, namespace, name }: ReportedObject): string {
-  return `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
+export function remarksWithChangesOf(result: Result): Remark[] {
+  const changes = (result.changes ?? []).map((change) => ({ text: `changes it: ${change}` }));
+  return [...remarksOf(result), ...changes];
 }
 
-export function describeVerdict({ verdict, was }: Result): string {
+export function describeObject(object: Omit<ReportedObject, 'results'>): string {
+  const { kind, namespace, name, cluster } = object;
+  return `${kind} ${namespace ? `${namespace}/` : ''}${name}${cluster ? ` in ${cluster}` : ''}`;
+}
+
+export function describeVerdict({ verdict, was }: Pick<Result, 'verdict' | 'was'>): string {
   return was ? `${was} → ${verdict}` : verdict;
 }
 
@@ -86,7 +114,7 @@ export function describeTotals({ objects, total }: Tally, { compares }: Heading)
   return `${subject}${compares ? ', with verdicts that would flip to' : ''}: ${counts}`;
 }
 
-function counted(count: number, noun: string): string {
+export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 

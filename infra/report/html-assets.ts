@@ -1,4 +1,4 @@
-export const STYLE = `
+export const PALETTE = `
 :root {
   color-scheme: light dark;
   --page: #f6f7f9; --card: #fff; --text: #1b2230; --faint: #5d6879; --rule: #dfe3ea;
@@ -14,6 +14,9 @@ export const STYLE = `
 .warn { --tone: var(--warn); --rank: 2 }
 .skip { --tone: var(--skip); --rank: 3 }
 .pass { --tone: var(--pass); --rank: 4 }
+`;
+
+export const STYLE = `${PALETTE}
 * { box-sizing: border-box }
 body {
   display: flex; flex-direction: column; max-width: 70rem; margin: 0 auto; padding: 2rem 1rem;

@@ -14,29 +14,33 @@ import {
   type Heading,
   type Remark,
   type ReportedObject,
-  remarksOf,
+  remarksWithChangesOf,
   type Summary,
 } from './format.ts';
 import { SCRIPT, STYLE } from './html-assets.ts';
 
 const hashOf = (code: string) => `'sha256-${createHash('sha256').update(code).digest('base64')}'`;
-const oneLine = (text: string) => markup(visible(text));
-const number = (count: number) => count.toLocaleString('en-US');
+export const oneLine = (text: string) => markup(visible(text));
+export const number = (count: number) => count.toLocaleString('en-US');
 
-/** One page that loads nothing. The summary is written last, and shown first. */
-export function htmlFormat(heading: Heading): Format {
-  const policy = `default-src 'none'; style-src ${hashOf(STYLE)}; script-src ${hashOf(SCRIPT)}`;
-  return {
-    start: `<!doctype html>
+/** Up to the body of a page that can load nothing, and run nothing but `script`. */
+export function pageStart(title: string, style: string, script: string): string {
+  const policy = `default-src 'none'; style-src ${hashOf(style)}; script-src ${hashOf(script)}`;
+  return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="${policy}">
-<title>gatehouse ${heading.command}</title>
-<style>${STYLE}</style>
+<title>${title}</title>
+<style>${style}</style>
 <body>
-<main>
-`,
+`;
+}
+
+/** The summary is written last, and shown first. */
+export function htmlFormat(heading: Heading): Format {
+  return {
+    start: `${pageStart(`gatehouse ${heading.command}`, STYLE, SCRIPT)}<main>\n`,
     add: (reported) => reported.results.map((result) => rowOf(reported, result, heading)).join(''),
     end: (summary) => `</main>\n${headerOf(summary, heading)}\n<script>${SCRIPT}</script>\n`,
   };
@@ -44,13 +48,10 @@ export function htmlFormat(heading: Heading): Format {
 
 function rowOf(reported: ReportedObject, result: Result, heading: Heading): string {
   const { file, line, template } = reported;
-  const { verdict, changes = [] } = result;
+  const { verdict } = result;
   const name = oneLine(titleOf(result));
   const place = [file && `${file}:${line}`, template].filter(Boolean).join(' · ');
-  const remarks = [
-    ...remarksOf(result),
-    ...changes.map((text) => ({ text: `changes it: ${text}` })),
-  ];
+  const remarks = remarksWithChangesOf(result);
   const hidden = isShownAtFirst(verdict, heading) ? '' : ' hidden';
   return `<article class="${verdict}" data-function="${name}"${hidden}>
 <b class="verdict">${describeVerdict(result)}</b> <h3>${oneLine(describeObject(reported))}</h3> <span class="function">${name}</span> <span class="place">${oneLine(place)}</span>
@@ -67,8 +68,7 @@ function isShownAtFirst(verdict: string, { verbose, compares }: Heading): boolea
 }
 
 function headerOf(summary: Summary, heading: Heading): string {
-  const { tally, problems, passedOver } = summary;
-  const unjudged = describeUnjudged(summary);
+  const { tally } = summary;
   const functions = [...tally.byFunction].sort(
     ([, a], [, b]) => b.deny - a.deny || b.warn - a.warn,
   );
@@ -77,22 +77,12 @@ function headerOf(summary: Summary, heading: Heading): string {
     const checked = isShownAtFirst(verdict, heading) ? ' checked' : '';
     return `<label class="tile ${verdict}"><input type="checkbox" value="${verdict}"${checked}> ${verdict} <strong>${number(tally.total[verdict])}</strong></label>`;
   });
-  const notices = [
-    ...problems.map(
-      (problem) =>
-        `<p class="notice deny"><b>Not judged:</b> ${oneLine(describeProblem(problem))}</p>`,
-    ),
-    ...[...(unjudged ? [unjudged] : []), ...heading.warnings].map(
-      (warning) => `<p class="notice warn">${oneLine(warning)}</p>`,
-    ),
-    ...(passedOver.length > 0 ? [noticeOf(passedOver)] : []),
-  ];
   const scope = heading.compares ? ' · only the verdicts that would flip' : '';
   const columns = VERDICTS.map((verdict) => `<th scope="col">${verdict}</th>`).join('');
   return `<header>
 <h1>gatehouse ${heading.command}</h1>
 <p class="subject">Objects: ${number(tally.objects)} · ${oneLine(heading.subject)}${scope}</p>
-${notices.join('\n')}
+${noticesOf(summary, heading)}
 <div class="tiles">${tiles.join('')}</div>
 <table aria-label="Verdicts by function"><tr><th scope="col">function</th><td></td>${columns}</tr>
 ${functions.map(([name, counts]) => barOf(oneLine(name), counts, largest)).join('\n')}
@@ -103,6 +93,22 @@ ${functions.map(([name, counts]) => barOf(oneLine(name), counts, largest)).join(
 <output></output>
 </div>
 </header>`;
+}
+
+export function noticesOf(summary: Summary, heading: Heading): string {
+  const { problems, passedOver } = summary;
+  const unjudged = describeUnjudged(summary);
+  const notices = [
+    ...problems.map(
+      (problem) =>
+        `<p class="notice deny"><b>Not judged:</b> ${oneLine(describeProblem(problem))}</p>`,
+    ),
+    ...[...(unjudged ? [unjudged] : []), ...heading.warnings].map(
+      (warning) => `<p class="notice warn">${oneLine(warning)}</p>`,
+    ),
+    ...(passedOver.length > 0 ? [noticeOf(passedOver)] : []),
+  ];
+  return notices.join('\n');
 }
 
 function noticeOf(passedOver: Summary['passedOver']): string {

@@ -1,15 +1,26 @@
 import type { Result } from '../../shared/simulator/result.ts';
 import { json, jsonItems } from './escape.ts';
-import type { Format, ReportedObject } from './format.ts';
+import type { Format, Heading, ReportedObject, Summary } from './format.ts';
+import { standingsOf } from './standings.ts';
 
-export function jsonFormat(): Format {
+export function jsonFormat(heading: Heading): Format {
   const items = jsonItems();
   return {
     start: '{"results":[',
     add: (object) => items(object.results.map((result) => entryOf(object, result))),
-    end: ({ problems, passedOver }) =>
-      `\n]${listIfAny('problems', problems)}${listIfAny('passedOver', passedOver)}}\n`,
+    end: (summary) =>
+      `\n]${listIfAny('problems', summary.problems)}${listIfAny('passedOver', summary.passedOver)}${keysOfAudit(summary, heading)}}\n`,
   };
+}
+
+function keysOfAudit(summary: Summary, heading: Heading): string {
+  if (!heading.scope) return '';
+  const clusters = standingsOf(summary, heading).map(({ name, state, tally }) => ({
+    name,
+    state,
+    objects: tally.objects,
+  }));
+  return `,"time":${json(heading.scope.time)},"clusters":${json(clusters)}`;
 }
 
 function listIfAny(key: string, list: readonly object[]): string {
@@ -17,7 +28,8 @@ function listIfAny(key: string, list: readonly object[]): string {
 }
 
 /** The keys up to `violations` are always there. The others come when they have a value. */
-function entryOf({ file, line, template, kind, namespace, name }: ReportedObject, result: Result) {
+function entryOf(object: ReportedObject, result: Result) {
+  const { file, line, template, kind, namespace, name, cluster, workload } = object;
   const { verdict, violations, warnings, changes, help, reason, was } = result;
   return {
     file: file ?? null,
@@ -36,5 +48,7 @@ function entryOf({ file, line, template, kind, namespace, name }: ReportedObject
     unjudged: result.unanswered && true,
     was,
     template,
+    cluster,
+    workload,
   };
 }

@@ -15,10 +15,15 @@ import {
 import { element, suite } from './xml.ts';
 
 /** A suite for each object and a case for each policy, so that a suite's counts are known at once. */
-export function junitFormat({ command }: Heading): Format {
+export function junitFormat({ command, scope }: Heading): Format {
+  const timestamp = scope?.time.toISOString().slice(0, 19);
+  const originOf = ({ cluster }: ReportedObject) => ({
+    hostname: cluster ?? scope?.clusters[0]?.name,
+    timestamp,
+  });
   return {
     start: `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="gatehouse ${command}">\n`,
-    add: (reported) => (reported.results.length > 0 ? suiteOf(reported) : ''),
+    add: (reported) => (reported.results.length > 0 ? suiteOf(reported, originOf(reported)) : ''),
     end: ({ problems, passedOver }) =>
       [
         problems.length > 0 ? suiteOfProblems(problems) : '',
@@ -28,12 +33,12 @@ export function junitFormat({ command }: Heading): Format {
   };
 }
 
-function suiteOf(reported: ReportedObject): string {
+function suiteOf(reported: ReportedObject, origin: Record<string, string | undefined>): string {
   const { results } = reported;
   const count = (wanted: string) => results.filter(({ verdict }) => verdict === wanted).length;
   const counts = { tests: results.length, failures: count('deny'), skipped: count('skip') };
   const cases = results.map((result) => caseOf(reported, result));
-  return suite({ name: describeObject(reported), ...counts, errors: 0 }, cases);
+  return suite({ name: describeObject(reported), ...counts, errors: 0, ...origin }, cases);
 }
 
 function caseOf(reported: ReportedObject, result: Result): string {

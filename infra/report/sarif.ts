@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { titleOf } from '../../shared/policy/label.ts';
 import type { Result } from '../../shared/simulator/result.ts';
 import { STANDARD_INPUT } from '../problems.ts';
-import { json, jsonItems, visible } from './escape.ts';
+import { json, jsonItems, visible, visibleLines } from './escape.ts';
 import {
   describeObject,
   describeVerdict,
@@ -51,12 +51,13 @@ function alertsOf(reported: ReportedObject, result: Result) {
   }));
 }
 
-function restOfRun({ tally, problems, passedOver }: Summary, { warnings }: Heading) {
+function restOfRun({ tally, problems, passedOver }: Summary, { warnings, scope }: Heading) {
   const rules = [...tally.byFunction.keys()].map((id) => ({
     id,
     shortDescription: { text: `The admission policy ${id}` },
   }));
   const invocation = {
+    startTimeUtc: scope?.time,
     executionSuccessful: problems.length === 0,
     toolExecutionNotifications: [
       ...problems.map((problem) => notification('error', problem.message, problem)),
@@ -69,7 +70,8 @@ function restOfRun({ tally, problems, passedOver }: Summary, { warnings }: Headi
       message: messageOf(text),
     })),
   };
-  return { tool: { driver: { name: 'gatehouse', rules } }, invocations: [invocation] };
+  const properties = scope && { clusters: scope.clusters.map(({ name }) => name) };
+  return { tool: { driver: { name: 'gatehouse', rules } }, invocations: [invocation], properties };
 }
 
 function notification(level: string, text: string, place: Place) {
@@ -79,7 +81,7 @@ function notification(level: string, text: string, place: Place) {
 
 /** Even in SARIF's plain text, `{0}` is a placeholder and `[text](target)` is a link. */
 function messageOf(text: string) {
-  const literal = text.split('\n').map(visible).join('\n').replace(/[{}]/g, '$&$&');
+  const literal = visibleLines(text).replace(/[{}]/g, '$&$&');
   return { text: literal.includes('](') ? literal.replace(/[[\]\\]/g, '\\$&') : literal };
 }
 

@@ -1,9 +1,12 @@
 import type { Writable } from 'node:stream';
+import { auditHtmlFormat } from './audit-html.ts';
+import { auditTextFormat } from './audit-text.ts';
 import { bounded } from './bounds.ts';
 import type { Format, Heading, ReportEntry, Summary } from './format.ts';
 import { htmlFormat } from './html.ts';
 import { jsonFormat } from './json.ts';
 import { junitFormat } from './junit.ts';
+import { policyReportFormat } from './policy-report.ts';
 import { sarifFormat } from './sarif.ts';
 import { RunningSummary } from './summary.ts';
 import { textFormat } from './text.ts';
@@ -14,6 +17,14 @@ export const FORMATS = {
   sarif: sarifFormat,
   junit: junitFormat,
   html: htmlFormat,
+} satisfies Record<string, (heading: Heading) => Format>;
+
+/** For people, an audit is grouped by workload. */
+export const AUDIT_FORMATS = {
+  ...FORMATS,
+  text: auditTextFormat,
+  html: auditHtmlFormat,
+  policyreport: policyReportFormat,
 } satisfies Record<string, (heading: Heading) => Format>;
 
 /** Writes each entry as it comes, no faster than the reader takes it. */

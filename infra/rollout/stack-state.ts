@@ -1,10 +1,12 @@
 // What a stack has deployed, and what its functions' aliases point at.
+
 import {
   CloudFormationClient,
   GetTemplateCommand,
   paginateListStackResources,
 } from '@aws-sdk/client-cloudformation';
 import { GetAliasCommand, LambdaClient, UpdateAliasCommand } from '@aws-sdk/client-lambda';
+import { forEachAtOnce } from '../at-once.ts';
 import { LIVE_ALIAS } from '../config/resource-names.ts';
 import { absentIfNoSuchResource } from '../operate/aws-clients.ts';
 import type { DeployedStack } from '../operate/deployed-stack.ts';
@@ -30,22 +32,32 @@ export async function snapshotOf(stack: DeployedStack, manifest: object): Promis
   const template = await deployedTemplate(stack.address);
   const lambda = lambdaOf(stack.address);
   const versions: Record<string, string> = {};
-  await forEach(namesIn(template, 'AWS::Lambda::Function', 'FunctionName'), async (name) => {
-    const alias = await lambda.send(new GetAliasCommand({ FunctionName: name, Name: LIVE_ALIAS }));
-    versions[name] = alias.FunctionVersion ?? '';
-  });
+  await forEachAtOnce(
+    AT_ONCE,
+    namesIn(template, 'AWS::Lambda::Function', 'FunctionName'),
+    async (name) => {
+      const alias = await lambda.send(
+        new GetAliasCommand({ FunctionName: name, Name: LIVE_ALIAS }),
+      );
+      versions[name] = alias.FunctionVersion ?? '';
+    },
+  );
   return { release: stack.releaseUrl, template, versions, manifest };
 }
 
 /** A function that no longer exists is passed over. */
 export async function pointAliases(address: StackAddress, versions: Versions): Promise<void> {
   const lambda = lambdaOf(address);
-  await forEach(Object.entries(versions), async ([FunctionName, FunctionVersion]) => {
-    const alias = { FunctionName, Name: LIVE_ALIAS };
-    const now = await lambda.send(new GetAliasCommand(alias)).catch(absentIfNoSuchResource);
-    if (now && now.FunctionVersion !== FunctionVersion)
-      await lambda.send(new UpdateAliasCommand({ ...alias, FunctionVersion }));
-  });
+  await forEachAtOnce(
+    AT_ONCE,
+    Object.entries(versions),
+    async ([FunctionName, FunctionVersion]) => {
+      const alias = { FunctionName, Name: LIVE_ALIAS };
+      const now = await lambda.send(new GetAliasCommand(alias)).catch(absentIfNoSuchResource);
+      if (now && now.FunctionVersion !== FunctionVersion)
+        await lambda.send(new UpdateAliasCommand({ ...alias, FunctionVersion }));
+    },
+  );
 }
 
 /** CloudFormation does not know that an alias was moved, so a deploy alone may leave it behind. */
@@ -70,12 +82,4 @@ export async function pointAliasesAtTemplate(address: StackAddress): Promise<voi
 
 function lambdaOf({ aws }: StackAddress): LambdaClient {
   return new LambdaClient({ ...aws, maxAttempts: THROTTLED_ATTEMPTS });
-}
-
-async function forEach<T>(items: readonly T[], act: (item: T) => Promise<void>): Promise<void> {
-  const queue = items.values();
-  const work = async () => {
-    for (const item of queue) await act(item);
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, work));
 }

@@ -7,11 +7,13 @@ import { readSources } from '../../check/sources.ts';
 import { openKubeconfig } from '../../operate/kubeconfig.ts';
 import { visible } from '../../report/escape.ts';
 import type { ReportEntry } from '../../report/format.ts';
-import { type JudgingOptions, report, simulatorsFrom, withJudging } from '../judging.ts';
+import { FORMATS } from '../../report/write.ts';
+import { headingOf, type JudgingOptions, report, simulatorsFrom, withJudging } from '../judging.ts';
 import { collect, command, inContextOf, withKubeconfig } from '../options.ts';
 import { tell } from '../terminal.ts';
 
 interface Options extends JudgingOptions {
+  readonly output: keyof typeof FORMATS;
   readonly as?: string;
   readonly asGroup?: readonly string[];
   readonly namespaceLabels?: Labels;
@@ -55,7 +57,8 @@ export const check = withKubeconfig(
       yield* [...problems, ...passedOver];
       yield* checkSources(sources, { simulators, cluster, user, namespace, namespaceLabels });
     }
-    await report('check', withWarnings(withEmptyPathsNamed(entries(), paths)), simulators, options);
+    const format = FORMATS[options.output](headingOf('check', simulators, options));
+    await report(withWarnings(withEmptyPathsNamed(entries(), paths)), format, options);
   });
 
 /** An empty text means a namespace without labels. */

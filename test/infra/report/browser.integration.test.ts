@@ -1,27 +1,17 @@
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { folderWith } from '../../harness/files.ts';
-import { describeWith, programPath } from '../../harness/parts.ts';
+import { launchBrowser, openReport } from '../../harness/browser.ts';
+import { describeWith } from '../../harness/parts.ts';
 import { hostileReport, ordinaryReport } from './sample.ts';
 
 describeWith(['browser'], 'in Chromium', () => {
   let browser;
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: programPath('chromium') });
+    browser = await launchBrowser();
   });
   afterAll(() => browser?.close());
 
-  /** `events` gets every error, and every request but the page's own. */
   async function open(report, options) {
-    const url = pathToFileURL(join(folderWith({ 'a.html': await report }), 'a.html')).href;
-    const page = await browser.newPage({ offline: true, ...options });
-    const events = [];
-    page.on('request', (request) => request.url() !== url && events.push(request.url()));
-    page.on('console', (message) => events.push(message.text()));
-    page.on('pageerror', (error) => events.push(error.message));
-    await page.goto(url);
+    const { page, events } = await openReport(browser, report, options);
     const shown = () =>
       page.$$eval('article:visible', (rows) =>
         rows.map((row) => `${row.className} ${row.dataset.function}`),
