@@ -18,7 +18,7 @@ function declarationOf(given: Params) {
     // The members are made for these params, which have been checked.
     params: z.unknown(),
     bounded: true,
-    ...(access.length > 0 && { access, judgesOffline: true }),
+    ...(access.length > 0 && { access, judgesOffline: 'unless-it-reads' as const }),
   };
 }
 

@@ -2,7 +2,7 @@ import { compilePolicy } from '../../shared/admission-policies/compile.ts';
 import { runMutations } from '../../shared/admission-policies/mutate.ts';
 import { runValidations } from '../../shared/admission-policies/validate.ts';
 import type { Bindings } from '../../shared/cel/index.ts';
-import { Unavailable } from '../../shared/errors/unavailable.ts';
+import { Unjudgeable } from '../../shared/errors/unjudgeable.ts';
 import type { KubernetesObject } from '../../shared/kubernetes/resource.ts';
 import type { MutateContext, ValidateContext } from '../../shared/policy/context.ts';
 import { dialectOf, type Params } from './params.ts';
@@ -28,7 +28,7 @@ export function ruleOf(params: Params) {
       if (!matched) return context.skip(UNMATCHED);
       // The failure policy decides on errors alone. It must not excuse a violation beside them.
       if (findings.length > 0 && findings.every(({ isError }) => isError)) {
-        throw new Unavailable(findings.map(({ message }) => message).join('; '));
+        throw new Unjudgeable(findings.map(({ message }) => message).join('; '));
       }
       for (const { index = -1, message, code } of findings) {
         const { field, reason } = params.validations[index] ?? {};
@@ -40,7 +40,7 @@ export function ruleOf(params: Params) {
     /** The object as the mutations leave it. */
     async mutated(context: MutateContext<KubernetesObject, unknown>, { extra }: Setting = {}) {
       const { matched, object, errors } = await runMutations(policy, context, { extra });
-      if (errors.length > 0) throw new Unavailable(errors.join('; '));
+      if (errors.length > 0) throw new Unjudgeable(errors.join('; '));
       if (!matched) context.skip(UNMATCHED);
       return object;
     },

@@ -1,5 +1,5 @@
 // Runs a folder's MutatingAdmissionPolicies.
-import { Unavailable } from '../errors/unavailable.ts';
+import { Unjudgeable } from '../errors/unjudgeable.ts';
 import { ownValue } from '../json/values.ts';
 import type { MergeSchema } from '../merge/schema.ts';
 import { defineMutator } from '../policy/define.ts';
@@ -33,7 +33,7 @@ export default function mutators({ data }: LoadedInput) {
         });
         errors.push(...faults);
         if (spec.failurePolicy === 'Ignore') ignoreErrors(errors, context);
-        else if (errors.length > 0) throw new Unavailable(errors.join('; '));
+        else if (errors.length > 0) throw new Unjudgeable(errors.join('; '));
       },
     }),
   );

@@ -1,5 +1,5 @@
 // ExpansionTemplates: the objects that a workload will make, so that constraints judge them early.
-import { Unavailable } from '../errors/unavailable.ts';
+import { Unjudgeable } from '../errors/unjudgeable.ts';
 import { copyJson, isRecord, jsonEqual } from '../json/values.ts';
 import { apiVersionOf, type GroupVersionKind, kindOf } from '../kubernetes/resource.ts';
 import { type AppliesTo, appliesTo } from './apply-to.ts';
@@ -42,7 +42,7 @@ function generate({ object: parent, namespace: inherited }: Candidate, by: Expan
   const template = valueAt(parent, by.templateSource);
   if (!isRecord(template)) {
     const source = by.templateSource.join('.');
-    throw new Unavailable(`the ExpansionTemplate ${by.name} needs an object at ${source}`);
+    throw new Unjudgeable(`the ExpansionTemplate ${by.name} needs an object at ${source}`);
   }
   const { metadata: stated, ...body } = copyJson(template);
   const metadata = isRecord(stated) ? stated : {};
@@ -79,5 +79,5 @@ async function mutateUntilStable(
     }
     if (jsonEqual(before, child.object)) return;
   }
-  throw new Unavailable(`the mutators never settle on what ${child.by.name} generates`);
+  throw new Unjudgeable(`the mutators never settle on what ${child.by.name} generates`);
 }

@@ -36,9 +36,9 @@ function merge(present: unknown, wanted: unknown, schema: Schema, path: string):
     throw new PatchError(`${path}: is ${found}, where the object has ${expected}`);
   }
   if (Array.isArray(wanted) && isMergedList(schema)) {
-    // The API server does not add a list that has no items.
-    if (wanted.length === 0) return present;
-    return mergeLists(Array.isArray(present) ? present : [], wanted, schema, path);
+    const items = mergeLists(Array.isArray(present) ? present : [], wanted, schema, path);
+    // The API server leaves out a list that has no items.
+    return items.length > 0 ? items : undefined;
   }
   if (!isRecord(wanted) || schema?.atomic) return wanted;
   return mergeMaps(isRecord(present) ? present : {}, wanted, schema, path);
@@ -55,7 +55,8 @@ function mergeMaps(present: Fields, wanted: Fields, schema: Schema, path: string
     key,
     merge(ownValue(present, key), member, fieldSchema(schema, key), `${path}.${key}`),
   ]);
-  return { ...present, ...Object.fromEntries(merged.filter(([, value]) => value !== undefined)) };
+  const members = Object.entries({ ...present, ...Object.fromEntries(merged) });
+  return Object.fromEntries(members.filter(([, member]) => member !== undefined));
 }
 
 /**

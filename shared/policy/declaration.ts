@@ -99,8 +99,9 @@ export interface PolicyDeclaration extends Needs, Interception {
   /**
    * It declares `access`, and can judge much without. Where there is no cluster, as in `check`, it
    * is then run and not skipped, for up to a minute. Every read fails as unavailable.
+   * With `unless-it-reads`, it is given the input's Namespaces, and any other read skips it.
    */
-  readonly judgesOffline?: boolean;
+  readonly judgesOffline?: boolean | 'unless-it-reads';
   /** Also keep the metrics of its reviews for each kind that `on` names. Each is billed. */
   readonly metricsByKind?: boolean;
   /** Exemptions that the policy takes in its params, so that their expiry is warned of too. */

@@ -115,9 +115,14 @@ function applyFailurePolicy(
     allowed,
     warnings: allowed && mode !== 'audit' ? [message] : [],
     failure: {
-      code: timedOut || isUnavailable(error) ? 503 : 500,
+      code: timedOut ? 503 : codeOf(error),
       message,
       detail: timedOut ? cause : describeError(error, { stack: !isUnavailable(error) }),
     },
   });
+}
+
+function codeOf(error: unknown) {
+  if (!isUnavailable(error)) return 500;
+  return 'unjudgeable' in error ? 403 : 503;
 }

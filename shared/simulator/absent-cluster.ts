@@ -27,11 +27,16 @@ export function isOffline(cluster: ClusterReader): boolean {
   return 'isAbsent' in cluster;
 }
 
+/** Nobody has said what a folder's policy or a rule can judge offline, so a read is no fault of its. */
+export function mayNeedACluster({ declaration }: BoundPolicy): boolean {
+  return declaration.origin !== undefined || declaration.judgesOffline === 'unless-it-reads';
+}
+
 /** How a policy runs where there is no cluster. Without `connect`, one that reads is skipped. */
 export function offline(bound: BoundPolicy, knownNamespace?: KnownNamespace) {
   if (!bound.declaration.judgesOffline) return { bound, connect: undefined };
-  // Other engines' policies read their Namespace where ours would use a selector.
-  const known = bound.declaration.origin && knownNamespace;
+  // Such policies read their Namespace where a built-in would use a selector.
+  const known = mayNeedACluster(bound) ? knownNamespace : undefined;
   const connect = (signal: AbortSignal) => absentCluster(signal, known);
   return { bound: { ...bound, deadlineMs: OFFLINE_DEADLINE_MS }, connect };
 }

@@ -3,7 +3,7 @@ import { type Decision, describeViolation, type Violation } from '../policy/deci
 import type { ClusterPolicy } from '../policy/deployed.ts';
 import { identityOf, type Label, labelOf } from '../policy/label.ts';
 import { NEEDS_A_CLUSTER } from '../policy/run-policy.ts';
-import { THERE_IS_NO_CLUSTER } from './absent-cluster.ts';
+import { mayNeedACluster, THERE_IS_NO_CLUSTER } from './absent-cluster.ts';
 
 export const VERDICTS = ['deny', 'warn', 'skip', 'pass'] as const;
 export type ReportedVerdict = (typeof VERDICTS)[number];
@@ -50,8 +50,7 @@ export function unanswered(
 export function resultOf(policy: ClusterPolicy, decision: Decision): Result {
   const { verdict, failure, audited = [], patch, reason = '' } = decision;
   const warnings = [...decision.warnings, ...audited.map(describeViolation)];
-  // No folder's author has said what its policies can judge offline, so this is no fault of theirs.
-  if (policy.bound.declaration.origin && failure?.detail.includes(THERE_IS_NO_CLUSTER))
+  if (mayNeedACluster(policy.bound) && failure?.detail.includes(THERE_IS_NO_CLUSTER))
     return unanswered(policy, 'not-run', NEEDS_A_CLUSTER);
   if (failure) {
     const detail = failure.detail.replace(/\n\s+at .*/g, '').replaceAll('\n', ' ');

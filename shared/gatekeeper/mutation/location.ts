@@ -1,5 +1,5 @@
 // Walks a mutator's `location`, making what is missing on the way, unless a path test forbids it.
-import { Unavailable } from '../../errors/unavailable.ts';
+import { Unjudgeable } from '../../errors/unjudgeable.ts';
 import { isRecord, ownValue } from '../../json/values.ts';
 
 /** `containers[name: web]` is two steps: a field, then an entry. */
@@ -37,7 +37,7 @@ export function editAt(node: unknown, steps: readonly Step[], edit: Edit): unkno
 }
 
 function editField(node: unknown, { field, exists }: FieldStep, descend: Edit): unknown {
-  if (!isRecord(node)) throw new Unavailable(`its location expects an object around "${field}"`);
+  if (!isRecord(node)) throw new Unjudgeable(`its location expects an object around "${field}"`);
   const current = ownValue(node, field) ?? undefined;
   if (exists === (current === undefined)) return undefined;
   const value = descend(current);
@@ -51,7 +51,7 @@ function editField(node: unknown, { field, exists }: FieldStep, descend: Edit): 
 const ORDINARY = { writable: true, enumerable: true, configurable: true };
 
 function editEntries(node: unknown, { key, value, exists }: EntryStep, descend: Edit): unknown {
-  if (!Array.isArray(node)) throw new Unavailable(`its location expects a list at [${key}: …]`);
+  if (!Array.isArray(node)) throw new Unjudgeable(`its location expects a list at [${key}: …]`);
   const isWanted = (entry: unknown) =>
     value === undefined || (isRecord(entry) && ownValue(entry, key) === value);
   const places = node.flatMap((entry, at) => (isWanted(entry) ? [at] : []));

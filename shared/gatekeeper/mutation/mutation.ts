@@ -1,5 +1,5 @@
 // Assign, AssignMetadata, AssignImage and ModifySet differ only in what they do at their location.
-import { Unavailable } from '../../errors/unavailable.ts';
+import { Unjudgeable } from '../../errors/unjudgeable.ts';
 import { copyJson, jsonEqual } from '../../json/values.ts';
 import { kindOf, type Operation } from '../../kubernetes/resource.ts';
 import { type AppliesTo, appliesTo } from '../apply-to.ts';
@@ -53,13 +53,13 @@ function changed(current: unknown, change: Change, { object, namespace }: Candid
   }
   if (!('image' in change)) return changedSet(current, change);
   const image = current ?? '';
-  if (typeof image !== 'string') throw new Unavailable('its location does not hold a string');
+  if (typeof image !== 'string') throw new Unjudgeable('its location does not hold a string');
   return withImageParts(image, change.image);
 }
 
 function changedSet(current: unknown, change: SetChange): unknown {
   const list = current ?? [];
-  if (!Array.isArray(list)) throw new Unavailable('its location does not hold a list');
+  if (!Array.isArray(list)) throw new Unjudgeable('its location does not hold a list');
   if ('prune' in change) return current && list.filter((value) => !holds(change.prune, value));
   const merged = [...list];
   for (const value of change.merge) if (!holds(merged, value)) merged.push(copyJson(value));

@@ -4,8 +4,9 @@ import { loadDeployment } from '../../../infra/config/load.ts';
 import { membersOf } from '../../../shared/policy/loaded.ts';
 import { testPolicy } from '../../../shared/testing/index.ts';
 import { applied, jsonPatch } from '../../harness/admission-policies.ts';
+import { checked, simulatorFor } from '../../harness/check.ts';
 import { configFile } from '../../harness/files.ts';
-import { deployment, pod } from '../../harness/objects.ts';
+import { deployment, namespace, pod } from '../../harness/objects.ts';
 import { mistakesOfParams } from '../../harness/params.ts';
 
 const tester = (params, options) => testPolicy(membersOf(rule, params).get(undefined), options);
@@ -96,6 +97,35 @@ describe('validations', () => {
     expect(failure.message).toContain('no such key: replicas');
     const both = { ...few, validations: [...few.validations, { expression: 'false' }] };
     expect((await tester(both, options).create(sized(undefined))).allowed).toBe(false);
+  });
+});
+
+describe('in `check`', () => {
+  const verdictOn = async (expression, objects) => {
+    const params = { kinds: ['Pod'], validations: [{ expression }] };
+    const { results } = await checked(
+      objects,
+      simulatorFor({ functions: { r: { use: 'rule', params } } }),
+    );
+    return results.at(-1);
+  };
+  const web = pod({ name: 'web', namespace: 'shop' });
+
+  test('an object that lacks a field is denied, as by the webhook, and is no outage', async () => {
+    expect(await verdictOn('object.spec.hostPID', [web])).toMatchObject({
+      verdict: 'deny',
+      violations: [{ message: expect.stringContaining('no such key: hostPID') }],
+    });
+  });
+
+  test('the Namespace comes from the input, and without one the rule is not run', async () => {
+    const isTrial = "namespaceObject.metadata.labels.stage == 'trial'";
+    const shop = namespace('shop', { stage: 'live' });
+    expect((await verdictOn(isTrial, [shop, web])).verdict).toBe('deny');
+    expect(await verdictOn(isTrial, [web])).toMatchObject({
+      verdict: 'skip',
+      reason: 'the policy reads the cluster, and there is none',
+    });
   });
 });
 
