@@ -65,6 +65,7 @@ describeWith(['kubernetes', 'cosign', 'notation', 'openssl'], 'verify-images', (
         timeoutSeconds: 25,
         params: { rules, trustedRoot: './trusted_root.json' },
       },
+      audit: { params: { registries: true } },
       'z-sidecar': { use: './sidecar.ts' },
     };
     const files = {
@@ -282,6 +283,12 @@ describeWith(['kubernetes', 'cosign', 'notation', 'openssl'], 'verify-images', (
         Pod: 'pass',
       });
       expect(code).toBe(1);
+
+      await stack.runJob('audit');
+      const findings = () => stack.logs.filter((line) => line.includes('"finding"'));
+      await expect
+        .poll(() => findings().filter((line) => line.includes(image.tagged)))
+        .toEqual([expect.stringContaining('has no signature')]);
     });
 
     test('a registry that throttles is named, and the image not called unsigned', async () => {

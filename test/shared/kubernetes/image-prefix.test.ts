@@ -38,6 +38,8 @@ test.each([
   ['docker.io/bitnami', 'registry-1.docker.io/bitnami/redis', true],
   ['registry-1.docker.io', 'nginx', true],
   ['ghcr.io', 'ghcr.io:443/acme/web', true],
+  ['ghcr.io', 'ghcr.io:0443/acme/web', true],
+  ['registry.example:5000', 'registry.example:05000/web', true],
 ])('%s covers %s: %j', (prefix, reference, covers) => {
   expect(imagePrefix.safeParse(prefix).success).toBe(true);
   expect(isImageUnder(parseImage(reference), prefix)).toBe(covers);
