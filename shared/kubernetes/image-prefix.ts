@@ -95,6 +95,9 @@ function matchesHost(pattern: string, host: string): boolean {
 /** One spelling for the names that reach the same registry. */
 export function commonName(host: string): string {
   // A runtime reads a port as a number, so zeros before it change nothing.
-  const name = host.toLowerCase().replace(/:0+(?=\d+$)/, ':').replace(/:443$/, '');
+  const name = host
+    .toLowerCase()
+    .replace(/:0+(?=\d+$)/, ':')
+    .replace(/:443$/, '');
   return HUB_ALIASES.includes(name) ? 'docker.io' : name;
 }
