@@ -65,14 +65,21 @@ async function enforce(constraint: Constraint, judge: Judge, context: Context): 
   if (candidates.length === 0) return context.skip('the constraint does not match');
   for (const candidate of candidates) {
     const review = await reviewOf(candidate, context, constraint.shows);
-    const by = 'by' in candidate ? candidate.by : undefined;
-    const mode = by?.mode ?? constraint.mode;
-    const isSofter = mode !== 'enforce' && mode !== constraint.declaration.strictestMode;
     for (const message of await judge(review, context)) {
-      const shown = by ? `[Implied by ${by.name}] ${message}` : message;
-      context.deny('', shown, isSofter ? { mode } : undefined);
+      report(message, 'by' in candidate ? candidate.by : undefined, constraint, context);
     }
   }
+}
+
+function report(
+  message: string,
+  by: Expansion | undefined,
+  constraint: Constraint,
+  { deny }: Context,
+) {
+  const mode = by?.mode ?? constraint.mode;
+  const isSofter = mode !== 'enforce' && mode !== constraint.declaration.strictestMode;
+  deny('', by ? `[Implied by ${by.name}] ${message}` : message, isSofter ? { mode } : undefined);
 }
 
 function reasonToPassOver(

@@ -10,7 +10,7 @@ import { freePort, gatehouse, startGatehouse } from '../harness/processes.ts';
 import { serve, webhooksSettled } from '../harness/webhooks.ts';
 
 const EXAMPLE = packagePath('examples/gatekeeper');
-const config = { functions: { existing: { use: join(EXAMPLE, 'policies') } } };
+const config = { functions: { existing: { use: EXAMPLE } } };
 const trusted = { containers: [{ name: 'app', image: 'registry.example.com/web' }] };
 const sample = (name) => readFileSync(join(EXAMPLE, 'tests', name), 'utf8');
 

@@ -20,13 +20,12 @@ const PASSED_OVER = ['status', 'test', 'gvkmanifest', 'gator'];
 
 const groupOf = ({ object }: FolderDocument) => kindOf(object).group;
 
+export function ownsGroup(group: string): boolean {
+  return group.endsWith(SUFFIX) && !PASSED_OVER.includes(group.slice(0, -SUFFIX.length));
+}
+
 export function sortDocuments(folder: Folder): Sorted {
-  const passedOver = PASSED_OVER.map((group) => group + SUFFIX);
-  const unsorted = new Set(
-    folder.documents.filter(
-      (one) => groupOf(one).endsWith(SUFFIX) && !passedOver.includes(groupOf(one)),
-    ),
-  );
+  const unsorted = new Set(folder.documents.filter((one) => ownsGroup(groupOf(one))));
   const take = (group: string, kinds?: readonly string[]) =>
     [...unsorted].filter((document) => {
       const { version, kind } = kindOf(document.object);

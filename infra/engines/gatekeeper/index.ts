@@ -11,7 +11,7 @@ import { packagePath } from '../../package-root.ts';
 import type { Engine, EnginePart, Folder } from '../engine.ts';
 import { prepareCel } from './cel.ts';
 import { type Prepared, readConstraint, type Surroundings } from './constraint.ts';
-import { type Sorted, sortDocuments } from './documents.ts';
+import { ownsGroup, type Sorted, sortDocuments } from './documents.ts';
 import { readExpansions } from './expansions.ts';
 import { mutatorsOf, readMutations } from './mutations.ts';
 import { prepareRego } from './rego.ts';
@@ -20,7 +20,7 @@ import { nameOf } from './spec.ts';
 import { readTemplate } from './template.ts';
 
 export const gatekeeper: Engine = {
-  ownsGroup: (group) => group.endsWith('.gatekeeper.sh'),
+  ownsGroup,
   load(folder) {
     const sorted = sortDocuments(folder);
     const settings = readSettings(folder, sorted.configs, sorted.syncSets);

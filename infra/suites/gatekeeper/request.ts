@@ -32,5 +32,6 @@ export function requestOf(written: Record<string, unknown>): AdmissionRequest {
   };
   const review = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request };
   const decoded = decodeReview(stringifyJson(review)).request;
-  return isReview ? decoded : { ...decoded, atRest: true };
+  // A template is shown no operation for an object at rest, as gator shows none unless it is stated.
+  return stated.operation || stated.oldObject ? decoded : { ...decoded, atRest: true };
 }

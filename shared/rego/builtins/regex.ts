@@ -66,12 +66,15 @@ function patternOf(template: string, start: string, end: string): string {
   for (const character of template) {
     const before = depth;
     depth += character === start ? 1 : -Number(character === end);
-    if (before === 0 && depth === 0) pattern += character.replace(/[\\.+*?()|[\]{}^$]/, '\\$&');
-    else if (before === 0) pattern += '(';
-    else pattern += depth === 0 ? ')' : character;
+    pattern += spelled(character, before > 0, depth > 0);
     if (depth < 0) noResult();
   }
   return depth === 0 ? `^${pattern}$` : noResult();
+}
+
+function spelled(character: string, wasInside: boolean, isInside: boolean): string {
+  if (wasInside) return isInside ? character : ')';
+  return isInside ? '(' : character.replace(/[\\.+*?()|[\]{}^$]/, '\\$&');
 }
 
 export const REGEX: Builtins = {

@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { loadDeployment } from '../../../../infra/config/load.ts';
+import { configFile } from '../../../harness/files.ts';
 import {
   celCode,
   config,
@@ -174,4 +176,17 @@ describe('a folder', () => {
       [],
     ]);
   });
+});
+
+test('a folder may hold suites, with no name or the same one', () => {
+  const suite = (more) => ({ apiVersion: 'test.gatekeeper.sh/v1alpha1', kind: 'Suite', ...more });
+  const files = {
+    'policies/template.yaml': saying(),
+    'policies/constraint.yaml': constraint({ match: { kinds: kinds('', 'Pod') } }),
+    'policies/a/suite.yaml': suite({ tests: [] }),
+    'policies/b/suite.yaml': suite({ metadata: { name: 'rule' }, tests: [] }),
+    'policies/c/suite.yaml': suite({ metadata: { name: 'rule' }, tests: [{ name: 'other' }] }),
+  };
+  const file = configFile({ functions: { existing: { use: './policies' } } }, files);
+  expect(loadDeployment(file).functions.map(({ name }) => name)).toContain('existing/Rule/the-rule');
 });

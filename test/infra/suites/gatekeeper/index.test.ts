@@ -45,6 +45,7 @@ test.each([
 test.each([
   [pod('web'), '^/web$'],
   [pod({ name: 'web', namespace: 'kube-system' }), '^/web$'],
+  [review({ object: pod('web') }), '^/web$'],
   [review({ operation: 'UPDATE', object: pod('web') }), '^UPDATE/web$'],
   [review({ operation: 'DELETE', oldObject: pod('old') }), '^DELETE/old$'],
 ])('an object is judged as it is written (%#)', async (object, message) => {
