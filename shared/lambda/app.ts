@@ -78,8 +78,21 @@ export function createApp(options: AppOptions): Hono<LambdaEnv> {
       const durationMs = performance.now() - started;
       for (const decision of worthALine(result.decisions)) {
         const { function: name = decision.policy, origin } = decision.label ?? {};
-        const source = { ...place, function: name, policy: origin?.name, bundle: settings.bundle };
-        write(reviewLine(source, review.request, { durationMs, ...decision }));
+        const { deployment, bundle } = settings;
+        const source = {
+          deployment,
+          function: name,
+          cluster: place.cluster,
+          policy: origin?.name,
+          bundle,
+        };
+        write(
+          reviewLine(
+            source,
+            review.request,
+            decision.durationMs === undefined ? { durationMs, ...decision } : decision,
+          ),
+        );
       }
       return answer;
     })

@@ -20,7 +20,8 @@ export async function judgeTogether(
   const timed: Run = async (policy, current) => {
     const started = performance.now();
     const decision = await run(policy, givenTo(policy.bound, current));
-    return { ...decision, durationMs: performance.now() - started };
+    (decision as { durationMs?: number }).durationMs = performance.now() - started;
+    return decision;
   };
   const mutates = policies.some(({ bound }) => bound.policy.type === 'mutator');
   const result = await (mutates ? mutate : validate)(policies, request, timed);
@@ -70,12 +71,16 @@ async function validate(
   request: AdmissionRequest,
   run: Run,
 ): Promise<CallResult> {
-  const running: Promise<PolicyDecision>[] = [];
-  for (const validator of validators.filter((policy) => concerns(policy, request))) {
+  const concerned = validators.filter((policy) => concerns(policy, request));
+  const running = concerned.map((one) => one.bound.declaration.bounded && run(one, request));
+  let hasStarted = running.some(Boolean);
+  for (const [at, validator] of concerned.entries()) {
+    if (running[at]) continue;
     // The watchdog drops every promise callback that is queued behind the code that it ends. So
-    // each validator starts in a turn of the event loop of its own.
-    if (running.length > 0) await new Promise(setImmediate);
-    running.push(run(validator, request));
+    // each validator that it may end starts in a turn of the event loop of its own.
+    if (hasStarted) await new Promise(setImmediate);
+    hasStarted = true;
+    running[at] = run(validator, request);
   }
-  return { decisions: await Promise.all(running), patch: [] };
+  return { decisions: await Promise.all(running.filter((one) => !!one)), patch: [] };
 }

@@ -18,6 +18,8 @@ import { CODE_MARK, nameInPath } from './paths.ts';
 import type { Services } from './services.ts';
 import type { FunctionSettings, HeldCode } from './settings.ts';
 
+type Signed = { -readonly [Key in keyof PolicyDecision]?: PolicyDecision[Key] };
+
 /** The Lambda handler of validators or mutators. Each has its own path, and a bundle one more. */
 export function webhookHandler(held: HeldCode, settings: FunctionSettings, services: Services) {
   const { transportFor, watchdog, write, meetsConditions } = services;
@@ -29,7 +31,8 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
     const listed = policies.length > 0 ? policies : [...byName.keys()];
     const names = byName.has(calledFunction) ? [calledFunction] : listed;
     return names
-      .flatMap((name) => byName.get(name) ?? [])
+      .map((name) => byName.get(name))
+      .filter((one) => one !== undefined)
       .map((one) => inCluster(one, place.cluster));
   }
 
@@ -41,7 +44,8 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
   ): Promise<PolicyDecision> {
     const { bound, mode, filter } = policy;
     const signature = signatureOf(policy);
-    const place = { ...call.place, function: signature.policy };
+    const { deployment, cluster } = call.place;
+    const place = { deployment, function: signature.policy, cluster };
     const { access, origin, namesObjectInWarnings } = bound.declaration;
     const own = access && transportFor?.(place.cluster);
     // Many of a folder's policies read the same Namespace.
@@ -52,13 +56,20 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
       filter,
       meetsConditions,
       deadlineMs: call.endsAt - performance.now(),
+      ignoresRequester: origin !== undefined,
       sharedUntil,
       watchdog,
-      log: authorLog(write, { uid: request.uid, ...place }),
+      log: (...line) => authorLog(write, { uid: request.uid, ...place })(...line),
       connect: transport && ((signal) => createClusterClient(transport, signal, access)),
     });
-    const byKind = isCountedByKind(bound, request);
-    return { ...decision, ...signature, namesObjectInWarnings, byKind };
+    // Member by member, since a folder has this done many times in a call, and a spread is slow.
+    const signed: Signed = decision;
+    signed.policy = signature.policy;
+    signed.mode = mode;
+    signed.label = signature.label;
+    signed.namesObjectInWarnings = namesObjectInWarnings;
+    signed.byKind = isCountedByKind(bound, request);
+    return signed as PolicyDecision;
   }
 
   return lambdaHandler(

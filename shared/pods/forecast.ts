@@ -28,7 +28,16 @@ const THROUGH_A_REPLICA_SET = ['replicaset-controller', 'xxxxxxxxxx-xxxxx'] as c
  * `runPolicy`, with a warning for a workload that passes by ratcheting or by an exemption when its
  * Pods will not. They are refused to a controller, where nobody is looking.
  */
-export async function runWithForecast(
+export function runWithForecast(
+  bound: BoundPolicy,
+  request: AdmissionRequest,
+  options: RunOptions,
+): Promise<Decision> {
+  const canExcuse = bound.ratchet || bound.exemptions.length > 0;
+  return (canExcuse ? runAndForecast : runPolicy)(bound, request, options);
+}
+
+async function runAndForecast(
   bound: BoundPolicy,
   request: AdmissionRequest,
   options: RunOptions,

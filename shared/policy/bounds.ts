@@ -1,6 +1,6 @@
 // Objects decide how much a policy has to say. A reply that outgrows the gateway is a failed call,
 // which under `Ignore` admits the very object that was refused.
-import type { Decision, Violation } from './decision.ts';
+import { copyOf, type Decision, type Violation } from './decision.ts';
 import type { Redactor } from './redact.ts';
 
 export const MOST_ITEMS = 100;
@@ -29,28 +29,25 @@ export function firstViolations(violations: Violation[], most = MOST_ITEMS): Vio
 /** A decision within the bounds. Secrets are blanked before a cut could split one. */
 export function withinBounds(decision: Decision, redact: Redactor): Decision {
   const { violations, audited, warnings, reason, failure } = decision;
+  if (violations.length + warnings.length === 0 && !audited && !reason && !failure) return decision;
   const text = (whole: string) => shortened(redact(whole));
   const bounded = (all: Violation[]) =>
-    firstViolations(all).map(({ offence: _, mode: __, ...found }) => ({
-      ...found,
-      field: text(found.field),
-      message: text(found.message),
-    }));
-  const omittedWarnings = warnings.length - MOST_ITEMS;
+    firstViolations(all).map(({ field, message, code, standsFor }) => {
+      const found: Violation = { field: text(field), message: text(message) };
+      if (code !== undefined) found.code = code;
+      if (standsFor !== undefined) found.standsFor = standsFor;
+      return found;
+    });
   // The patch is left whole: it goes back to the API server, which has the Secret already.
-  return {
-    ...decision,
-    violations: bounded(violations),
-    ...(audited && { audited: bounded(audited) }),
-    warnings: warnings.slice(0, MOST_ITEMS).map(text),
-    ...(omittedWarnings > 0 && { omittedWarnings }),
-    ...(reason && { reason: text(reason) }),
-    ...(failure && {
-      failure: {
-        ...failure,
-        message: text(failure.message),
-        detail: shortened(redact(failure.detail), LONGEST_DETAIL),
-      },
-    }),
-  };
+  const cut = copyOf(decision);
+  cut.violations = bounded(violations);
+  if (audited) cut.audited = bounded(audited);
+  cut.warnings = warnings.slice(0, MOST_ITEMS).map(text);
+  if (warnings.length > MOST_ITEMS) cut.omittedWarnings = warnings.length - MOST_ITEMS;
+  if (reason) cut.reason = text(reason);
+  if (failure) {
+    const detail = shortened(redact(failure.detail), LONGEST_DETAIL);
+    cut.failure = { ...failure, message: text(failure.message), detail };
+  }
+  return cut;
 }

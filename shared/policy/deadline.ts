@@ -36,63 +36,102 @@ export interface DeadlineOptions {
 const NOTICEABLE_BUSY_MS = 50;
 
 export function startDeadline(milliseconds: number, options: DeadlineOptions = {}): Deadline {
-  const { bounded, watchdog, sharedUntil } = options;
-  const controller = new AbortController();
-  const { signal } = controller;
-  const shareLeft = () => ((sharedUntil ?? Infinity) - performance.now()) * SHARE_AMONG_POLICIES;
-  const givenMs = Math.max(0, Math.min(milliseconds, shareLeft()));
-  let end = performance.now() + givenMs;
+  return new RunningDeadline(milliseconds, options);
+}
+
+class RunningDeadline implements Deadline {
+  readonly #controller = new AbortController();
+  readonly #options: DeadlineOptions;
+  readonly #givenMs: number;
+  #end: number;
+  #expired: DeadlinePassed | undefined;
   /** Set once the work waits, which is when other work can hold it up. */
-  let busyBefore: number | undefined;
+  #busyBefore: number | undefined;
 
-  function remainingMs(): number {
+  constructor(milliseconds: number, options: DeadlineOptions) {
     const now = performance.now();
-    if (now >= end && busyBefore !== undefined && !signal.aborted) {
-      const lost = busyMs() - busyBefore;
-      busyBefore += lost;
-      if (lost > NOTICEABLE_BUSY_MS) end = now + Math.min(lost, shareLeft());
+    this.#options = options;
+    this.#givenMs = Math.max(0, Math.min(milliseconds, this.#shareLeft(now)));
+    this.#end = now + this.#givenMs;
+  }
+
+  /** Node makes it when it is first read, at more than the cost of a simple policy. */
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  readonly remainingMs = (): number => {
+    const now = performance.now();
+    if (now >= this.#end && this.#busyBefore !== undefined && !this.#expired) {
+      const lost = busyMs() - this.#busyBefore;
+      this.#busyBefore += lost;
+      if (lost > NOTICEABLE_BUSY_MS) this.#end = now + Math.min(lost, this.#shareLeft(now));
     }
-    return Math.max(0, end - now);
-  }
+    return Math.max(0, this.#end - now);
+  };
 
-  function expire(): unknown {
-    controller.abort(new DeadlinePassed(givenMs));
-    return signal.reason;
-  }
-
-  function begin<T>(work: () => T): T {
-    const started = bounded || watchdog ? work() : interruptibly(work, remainingMs());
-    if (sharedUntil !== undefined) busyBefore = busyMs();
-    return started;
-  }
-
-  async function run<T>(work: () => T | Promise<T>): Promise<T> {
-    let timer: NodeJS.Timeout | undefined;
+  readonly run = async <T>(work: () => T | Promise<T>): Promise<T> => {
     try {
-      const result = await new Promise<T>((resolve, reject) => {
-        const wait = () => {
-          const left = remainingMs();
-          // Also at the deadline: the watchdog may have to end a listener of the signal.
-          timer = setTimeout(wait, Math.ceil(left));
-          if (left === 0) return reject(expire());
-          if (!bounded) watchdog?.allow(controller, left);
-        };
-        wait();
-        // On a stack of its own, so that an interruption ends the work and not its callers.
-        if (!signal.aborted) Promise.resolve(work).then(begin).then(resolve, reject);
-      });
-      if (remainingMs() === 0) throw expire();
+      const started = this.#options.bounded ? this.#begin(work) : this.#race(work);
+      const result = isThenable(started) ? await started : started;
+      if (this.remainingMs() === 0) throw this.#expire();
       return result;
     } catch (error) {
       // Past the deadline, an error is only the echo of the abort.
-      throw remainingMs() === 0 ? expire() : error;
+      throw this.remainingMs() === 0 ? this.#expire() : error;
+    }
+  };
+
+  /** Bounded work needs a timer only if it waits. */
+  #begin<T>(work: () => T | Promise<T>): T | Promise<T> {
+    if (this.remainingMs() === 0) throw this.#expire();
+    const started = work();
+    if (!isThenable(started)) return started;
+    // The race may be lost before it listens.
+    started.then(undefined, () => {});
+    return this.#race(() => started);
+  }
+
+  async #race<T>(work: () => T | Promise<T>): Promise<T> {
+    const { bounded, watchdog, sharedUntil } = this.#options;
+    const begin = () => {
+      const started = bounded || watchdog ? work() : interruptibly(work, this.remainingMs());
+      if (sharedUntil !== undefined && isThenable(started)) this.#busyBefore = busyMs();
+      return started;
+    };
+    let timer: NodeJS.Timeout | undefined;
+    try {
+      return await new Promise<T>((resolve, reject) => {
+        const wait = () => {
+          const left = this.remainingMs();
+          // Also at the deadline: the watchdog may have to end a listener of the signal.
+          timer = setTimeout(wait, Math.ceil(left));
+          if (left === 0) return reject(this.#expire());
+          if (!bounded) watchdog?.allow(this, left);
+        };
+        wait();
+        // On a stack of its own, so that an interruption ends the work and not its callers.
+        if (!this.#expired) Promise.resolve().then(begin).then(resolve, reject);
+      });
     } finally {
       clearTimeout(timer);
-      watchdog?.release(controller);
+      watchdog?.release(this);
     }
   }
 
-  return { signal, remainingMs, run };
+  #shareLeft(now: number): number {
+    return ((this.#options.sharedUntil ?? Infinity) - now) * SHARE_AMONG_POLICIES;
+  }
+
+  #expire(): DeadlinePassed {
+    this.#expired ??= new DeadlinePassed(this.#givenMs);
+    this.#controller.abort(this.#expired);
+    return this.#expired;
+  }
+}
+
+function isThenable<T>(value: T | Promise<T>): value is Promise<T> {
+  return typeof (value as Partial<Promise<T>> | undefined)?.then === 'function';
 }
 
 function busyMs(): number {

@@ -56,8 +56,13 @@ export interface Decision {
   failure?: { code: StatusCode; message: string; detail: string };
 }
 
-export function decide(verdict: Verdict, rest: Partial<Decision> = {}): Decision {
+export function decide(verdict: Verdict, rest?: Partial<Decision>): Decision {
   return { allowed: verdict !== 'deny', verdict, violations: [], warnings: [], patch: [], ...rest };
+}
+
+/** V8 is slow to add members to what a spread made, and a folder has many decisions in a call. */
+export function copyOf(decision: Decision): Decision {
+  return Object.assign(decide(decision.verdict), decision);
 }
 
 export function describeViolation({ field, message }: Violation): string {

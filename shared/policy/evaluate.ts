@@ -4,9 +4,9 @@ import { apiVersionOf, type KubernetesObject } from '../kubernetes/resource.ts';
 import type { Place } from '../naming/place.ts';
 import { derivePatch } from '../patch/derive-patch.ts';
 import { draftOf } from '../patch/draft.ts';
-import { type AdmissionRequest, nameOf, subjectOf } from '../review/request.ts';
+import { type AdmissionRequest, nameOf, subjectOf, type UserInfo } from '../review/request.ts';
 import type { BoundPolicy, Mode } from './bind.ts';
-import type { Log, ValidateContext } from './context.ts';
+import type { Log, MutateContext, ValidateContext } from './context.ts';
 import type { Deadline } from './deadline.ts';
 import { type Decision, decide, type Violation } from './decision.ts';
 import { watchRequester } from './requester.ts';
@@ -17,30 +17,55 @@ export interface Surroundings {
   readonly deadline: Deadline;
   readonly cluster: ClusterReader;
   readonly log: Log;
+  /** Whether the decision says if the policy read who is asking. */
+  readonly watchesRequester: boolean;
 }
 
-/** Calls the author's code once, and decides as `enforce` would without ratcheting. */
+type Context = MutateContext<KubernetesObject, unknown>;
+
+const DEADLINE = Symbol('deadline');
+
+interface Extended extends Context {
+  deny: ValidateContext<unknown, unknown>['deny'];
+  [DEADLINE]: Deadline;
+}
+
+/** Most policies never ask for it. It is an own member, so that a copy of the context has it. */
+const SIGNAL = {
+  enumerable: true,
+  get(this: Extended) {
+    return this[DEADLINE].signal;
+  },
+};
+
+/**
+ * Calls the author's code once, and decides as `enforce` would without ratcheting. A folder has this
+ * done for each of its policies in every call, so it spreads no objects, which is slow.
+ */
 export async function evaluate(
   { policy, params, workloadKinds }: BoundPolicy,
   request: AdmissionRequest,
-  { place, mode, deadline, cluster, log }: Surroundings,
+  { place, mode, deadline, cluster, log, watchesRequester }: Surroundings,
 ): Promise<Decision> {
+  const object = complete(subjectOf(request), request);
+  const draft = policy.type === 'mutator' ? draftOf(object) : undefined;
+  const { userInfo } = request;
+  const requester = watchesRequester ? watchRequester(userInfo) : { userInfo, wasRead: false };
   const violations: Violation[] = [];
   const warnings: string[] = [];
   let skipped: string | undefined;
-  const { uid: _uid, object: _object, oldObject, userInfo, ...details } = request;
-  const object = complete(subjectOf(request), request);
-  const requester = watchRequester(userInfo);
-  const context = {
-    oldObject: oldObject ? complete(oldObject, request) : undefined,
+  const members: Omit<Context, 'signal'> = {
+    object: draft?.object ?? object,
+    // A copy, since a part of the params that is put into one draft must not carry its edits on.
+    params: draft ? copyPlainParts(params) : params,
+    oldObject: request.oldObject ? complete(request.oldObject, request) : undefined,
     name: nameOf(request),
     namespace: request.namespace || undefined,
-    request: { ...details, userInfo: requester.userInfo },
+    request: detailsOf(request, requester.userInfo),
     place,
     mode,
     cluster,
     workloadKinds,
-    signal: deadline.signal,
     remainingMs: deadline.remainingMs,
     warn: (message: string) => void warnings.push(String(message)),
     skip(reason: string) {
@@ -53,28 +78,32 @@ export async function evaluate(
       requester.wasRead = wasRead;
     },
   };
-  const decision = (changes?: Partial<Decision>) =>
-    decide(violations.length > 0 ? 'deny' : 'allow', {
-      violations,
-      warnings,
-      ...(skipped && { reason: skipped }),
-      ...changes,
-      ...(requester.wasRead && { readRequester: true }),
-    });
+  const context = Object.defineProperty(members, 'signal', SIGNAL) as Extended;
+  context[DEADLINE] = deadline;
 
   if (policy.type === 'validator') {
-    const deny: ValidateContext<unknown, unknown>['deny'] = (field, message, options) => {
+    context.deny = (field, message, options) => {
       violations.push({ field: String(field), message: String(message), ...options });
     };
-    await deadline.run(() => policy.validate({ ...context, object, params, deny }));
-    return decision();
+    await deadline.run(() => policy.validate(context));
+  } else await deadline.run(() => policy.mutate(context));
+
+  const decision = decide(violations.length > 0 ? 'deny' : 'allow');
+  decision.violations = violations;
+  decision.warnings = warnings;
+  if (skipped) decision.reason = skipped;
+  if (draft) Object.assign(decision, changesIn(draft.result(), object, request));
+  if (requester.wasRead) decision.readRequester = true;
+  return decision;
+}
+
+function detailsOf(request: AdmissionRequest, userInfo: UserInfo): Context['request'] {
+  const details: Record<string, unknown> = {};
+  for (const key of Object.keys(request) as (keyof AdmissionRequest)[]) {
+    if (key !== 'uid' && key !== 'object' && key !== 'oldObject') details[key] = request[key];
   }
-  const draft = draftOf(object);
-  // A copy, since a part of the params that is put into one draft must not carry its edits on.
-  await deadline.run(() =>
-    policy.mutate({ ...context, object: draft.object, params: copyPlainParts(params) }),
-  );
-  return decision(changesIn(draft.result(), object, request));
+  details.userInfo = userInfo;
+  return details as Context['request'];
 }
 
 function changesIn(mutated: object, given: object, request: AdmissionRequest): Partial<Decision> {

@@ -30,6 +30,7 @@ export function findExemption(
   request: AdmissionRequest,
   cluster: string,
 ): Exemption | undefined {
+  if (exemptions.length === 0) return undefined;
   const labels = subjectOf(request).metadata?.labels;
   // The API server is in system:masters, but what it writes is on behalf of anyone.
   const groups = request.userInfo.username === API_SERVER_USER ? [] : request.userInfo.groups;

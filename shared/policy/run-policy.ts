@@ -24,6 +24,8 @@ export interface RunOptions extends Omit<DeadlineOptions, 'bounded'>, Reach {
   readonly log?: Log;
   /** Shortens the policy's own deadline, when part of it has been spent. */
   readonly deadlineMs?: number;
+  /** The caller has no use for `readRequester`, which is costly to find out. */
+  readonly ignoresRequester?: boolean;
 }
 
 /** The reason for a `skip` that means "not judged", where the others mean "not concerned". */
@@ -48,10 +50,11 @@ export async function runPolicy(
     watchdog,
     sharedUntil,
   });
-  const finish = (decision: Decision) => ({
-    ...withinBounds(decision, redact),
-    ...(!decision.allowed && bound.help && { help: bound.help }),
-  });
+  const finish = (decision: Decision) => {
+    const bounded = withinBounds(decision, redact);
+    if (!decision.allowed && bound.help) bounded.help = bound.help;
+    return bounded;
+  };
   try {
     const unjudged = decideUnjudged(bound, request, options);
     if (unjudged) return unjudged;
@@ -61,9 +64,11 @@ export async function runPolicy(
       deadline,
       cluster: options.connect?.(deadline.signal) ?? NO_CLUSTER,
       log: boundedLog(options.log, redact),
+      watchesRequester: bound.ratchet || !options.ignoresRequester,
     };
     const enforced = await evaluate(bound, request, surroundings);
     const tolerated =
+      bound.ratchet &&
       enforced.violations.length > 0 &&
       (await addsNoViolation(bound, request, enforced, { ...options, ...surroundings }));
     return finish(applyMode(enforced, mode, tolerated));

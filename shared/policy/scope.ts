@@ -29,17 +29,16 @@ export function reasonToSkip(bound: BoundPolicy, request: AdmissionRequest): str
   const { kind, operation, namespace } = request;
   const matches = (target: Target) =>
     covers(target, request) && target.operations.includes(operation);
-  const covering = bound.targets.filter(matches);
-  if (covering.length === 0) return `the policy is not about ${operation} of ${kind.kind}`;
+  if (!bound.targets.some(matches)) return `the policy is not about ${operation} of ${kind.kind}`;
   if (namespace && bound.exemptNamespaces.includes(namespace)) return 'the namespace is exempt';
   if (isSecret(kind) && !bound.sendSecrets) return 'sendSecrets is not set';
-  return reasonNotToSend(bound, covering, request);
+  return reasonNotToSend(bound, matches, request);
 }
 
 export function covers(target: Target, request: AdmissionRequest): boolean {
   const { resource, kind, subResource = '' } = request;
-  if (![subResource, '*'].includes(target.subresource ?? '')) return false;
-  const inGroup = ['*', (resource ?? kind).group].includes(target.group);
+  if (target.subresource !== '*' && (target.subresource ?? '') !== subResource) return false;
+  const inGroup = target.group === '*' || target.group === (resource ?? kind).group;
   if (target.plural === '*') return inGroup && wildcardCovers(target, request);
   // The API server goes by the resource, and a subresource may send a kind of its own.
   if (inGroup && resource?.resource === target.plural) return true;

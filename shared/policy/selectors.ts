@@ -14,6 +14,7 @@ export function matchesOwnLabels(
   request: AdmissionRequest,
 ): boolean {
   const filters = filtersOf(policy);
+  if (!filters.some((one) => one.objectSelector ?? one.namespaceSelector)) return true;
   const subject = subjectOf(request);
   const matchExpressions = filters.flatMap(({ objectSelector }) => requirementsOf(objectSelector));
   // What cannot have labels, such as the options of an exec, matches only an empty selector.

@@ -11,10 +11,10 @@ export const CONTROLLER_USER_PREFIX = 'system:serviceaccount:kube-system:';
 /** What changes in `metadata` when a finalizer goes. */
 export const CHANGES_WITH_FINALIZERS = ['finalizers', 'managedFields'];
 
-/** `covering` are the policy's targets that the request is for. */
+/** `isCovering` picks the policy's targets that the request is for. */
 export function reasonNotToSend(
-  { declaration }: BoundPolicy,
-  covering: readonly Target[],
+  { declaration, targets }: BoundPolicy,
+  isCovering: (target: Target) => boolean,
   request: AdmissionRequest,
 ): string | undefined {
   const { object, oldObject, userInfo } = request;
@@ -22,7 +22,7 @@ export function reasonNotToSend(
     return 'the API server makes it for itself';
   }
   if (request.operation !== 'UPDATE' || !object || !oldObject) return undefined;
-  if (covering.every(({ onlyLabelChanges }) => onlyLabelChanges)) {
+  if (targets.filter(isCovering).every(({ onlyLabelChanges }) => onlyLabelChanges)) {
     const [before, after] = [oldObject, object].map(({ metadata }) => metadata?.labels ?? {});
     if (jsonEqual(before, after)) return 'no label changes';
   }

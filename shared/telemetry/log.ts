@@ -62,9 +62,13 @@ export function reviewLine(
   decision: Decision & LogDetails,
 ): Record<string, unknown> {
   const { verdict, violations, patch, mode, counter, byKind, durationMs = 0 } = decision;
-  return {
+  const line = {
     event: 'review',
-    ...place,
+    deployment: place.deployment,
+    function: place.function,
+    cluster: place.cluster,
+    policy: place.policy,
+    bundle: place.bundle,
     uid: request.uid,
     user: request.userInfo.username,
     operation: request.operation,
@@ -84,6 +88,7 @@ export function reviewLine(
     patchOperations: patch.length || undefined,
     error: decision.failure?.detail,
     durationMs: Math.round(durationMs * 100) / 100,
-    ...metricFields(counter ?? METRIC_OF_VERDICT[verdict], { timed: true, byKind }),
   };
+  const metric = counter ?? METRIC_OF_VERDICT[verdict];
+  return Object.assign(line, metricFields(metric, { timed: true, byKind }));
 }
