@@ -18,14 +18,17 @@ import { median, rounded } from './statistics.ts';
 const MOST_OVER_BUILT_IN = 5;
 const MOST_GROWTH = 12;
 const OWN_COPIES = 32;
-const WARM_UP_REVIEWS = 10_000;
-const REVIEWS_IN_A_TURN = 2000;
-const ROUNDS = 7;
+const WARM_UP_REVIEWS = 4000;
+const REVIEWS_IN_A_TURN = 500;
+const ROUNDS = 15;
+const LOADING_ROUNDS = 3;
 
 const folders = process.env.KYVERNO_POLICIES?.split(delimiter);
 const written = readDocuments(folders ?? [packagePath('test/bench/kyverno/policies.yaml')])
   .map(({ object }) => object)
-  .filter(({ kind, spec }) => kind === 'ClusterPolicy' && !spec.rules.some((rule) => rule.generate));
+  .filter(
+    ({ kind, spec }) => kind === 'ClusterPolicy' && !spec.rules.some((rule) => rule.generate),
+  );
 
 /** A config whose folder has this many policies, each in a file, taken in turn from those written. */
 function configOf(count, functions) {
@@ -104,7 +107,7 @@ test('loading 40 policies and 400', () => {
     return (user + system) / 1000;
   };
   // The first round warms the code up, which would otherwise make the small folder look slow.
-  const rounds = Array.from({ length: ROUNDS + 1 }, () => configs.map(cpuMs)).slice(1);
+  const rounds = Array.from({ length: LOADING_ROUNDS + 1 }, () => configs.map(cpuMs)).slice(1);
   const [few, many] = [0, 1].map((side) => median(rounds.map((round) => round[side])));
   console.log(`40 → 400 policies: ${rounded(few)} → ${rounded(many)} ms (×${rounded(many / few)})`);
   expect(many / few).toBeLessThanOrEqual(MOST_GROWTH);

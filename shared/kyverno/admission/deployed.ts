@@ -30,7 +30,7 @@ type Context = MutateContext<KubernetesObject, unknown>;
 /** Applies the rules, and hands on their results. It stays synchronous unless they read. */
 export function judging<C extends Context>(
   apply: ApplyPolicy,
-  { namespaceSelected }: DeployedRules,
+  { namespaceSelected, declaration }: DeployedRules,
   conclude: (found: PolicyResult, context: C) => void,
 ): (context: C) => void | Promise<void> {
   const finish = (found: PolicyResult, context: C) => {
@@ -39,7 +39,9 @@ export function judging<C extends Context>(
   };
   return (context) => {
     if (isKubeletsOwn(context)) return context.skip('the request is a kubelet’s');
-    const { request, object, oldObject, cluster, signal } = context;
+    const { request, object, oldObject, cluster } = context;
+    // Only a registry takes the signal, and it is costly to make.
+    const signal = declaration.readsRegistries ? context.signal : undefined;
     const found = apply({ request, object, oldObject, cluster, signal, namespaceSelected });
     return found instanceof Promise
       ? found.then((result) => finish(result, context))

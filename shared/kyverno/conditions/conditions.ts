@@ -17,6 +17,7 @@ export function compileConditions(conditions: Conditions | undefined): Holds {
   const groups = groupsOf(conditions);
   const any = groups.any?.map(compileCondition);
   const all = groups.all?.map(compileCondition) ?? [];
+  if (!any && all.length === 0) return () => true;
   return (scope, messages) =>
     (!any || any.some((holds) => holds(scope, messages))) &&
     all.every((holds) => holds(scope, messages));

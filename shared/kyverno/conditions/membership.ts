@@ -1,5 +1,6 @@
 // What the set operators mean by "in".
 import { isRecord } from '../../json/values.ts';
+import { remembered } from '../values/remember.ts';
 import { textOf } from '../values/scalars.ts';
 import { isRange, textPattern } from '../values/text-pattern.ts';
 import { hasWildcard, matchesAny, matchesWildcard } from '../values/wildcard.ts';
@@ -24,9 +25,12 @@ function setOf(value: unknown): Has | undefined {
     return indexes.get(value);
   }
   if (typeof value === 'object' || value === undefined) return undefined;
-  const text = textOf(value);
-  return isRange(text) ? textPattern(text) : indexOf(listIn(text) ?? [text]);
+  return setIn(textOf(value));
 }
+
+const setIn = remembered(
+  (text): Has => (isRange(text) ? textPattern(text) : indexOf(listIn(text) ?? [text])),
+);
 
 function listIn(text: string): unknown[] | undefined {
   try {

@@ -49,7 +49,7 @@ class Dialect extends (TreeInterpreter.constructor as new () => Base) {
       case 'MultiSelectHash':
         return value === null ? null : super.visit(node, value);
       case 'Flatten':
-        return super.visit({ ...node, child: this.tolerantly(node.child, value) }, value);
+        return super.visit({ type: node.type, child: this.tolerantly(node.child, value) }, value);
       case 'FilterProjection':
       case 'ValueProjection':
         return super.visit({ ...node, left: this.tolerantly(node.left, value) }, value);
@@ -84,8 +84,28 @@ class Dialect extends (TreeInterpreter.constructor as new () => Base) {
 
 const interpreter = new Dialect();
 
-export function evaluate(node: Node, value: unknown): unknown {
-  return interpreter.visit(node, value as Value);
+/** Paths and defaults are most of what policies write, so these do without the tree's walk. */
+export function compileNode(node: Node): (value: unknown) => unknown {
+  if (node.type === 'Field') return (value) => memberOf(value, node.name) ?? null;
+  if (node.type !== 'Subexpression' && node.type !== 'OrExpression') {
+    return (value) => interpreter.visit(node, value as Value);
+  }
+  const [left, right] = [compileNode(node.left), compileNode(node.right)];
+  if (node.type === 'OrExpression') {
+    return (value) => {
+      const found = left(value);
+      return isFalse(found) ? right(value) : found;
+    };
+  }
+  return (value) => {
+    const found = left(value);
+    return found === null ? null : (right(found) ?? null);
+  };
+}
+
+function isFalse(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return (value ?? '') === '' || value === false;
+  return (Array.isArray(value) ? value : Object.keys(value)).length === 0;
 }
 
 export function isFunction(name: string): boolean {

@@ -1,6 +1,6 @@
 import { RuleError } from '../model/result.ts';
 import { remembered } from '../values/remember.ts';
-import { evaluate, isOwnFault, memberOf, type Node, parse } from './interpreter.ts';
+import { compileNode, isOwnFault, memberOf, type Node, parse } from './interpreter.ts';
 
 /** What a plain path gives when one of its keys is not there. In any larger expression that is null. */
 export class Missing {
@@ -15,19 +15,28 @@ export class Missing {
 export type Query = (root: unknown) => unknown;
 
 export const compileQuery = remembered((expression): Query => {
-  const steps = stepsOf(guarded(() => parse(expression)));
+  const steps = stepsOf(guarded(() => parse(expression))).map(compileStep);
   return (root) => {
     let value = root;
     for (const step of steps) {
-      if (step.type === 'Field') {
-        value = memberOf(value, step.name);
-        if (value === undefined) return new Missing(step.name);
-      } else value = guarded(() => evaluate(step, value));
-      if (value === null) break;
+      value = step(value);
+      if (value === null || value instanceof Missing) break;
     }
     return value;
   };
 });
+
+function compileStep(step: Node): Query {
+  if (step.type === 'Field') {
+    const missing = new Missing(step.name);
+    return (value) => {
+      const member = memberOf(value, step.name);
+      return member === undefined ? missing : member;
+    };
+  }
+  const run = compileNode(step);
+  return (value) => guarded(() => run(value));
+}
 
 /** The value of an expression, or null if a key is missing. */
 export function search(expression: string, root: unknown): unknown {

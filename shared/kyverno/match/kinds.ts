@@ -42,9 +42,8 @@ export function parseKind(written: string): KindSelector {
 export function selectsKind(selector: KindSelector, request: Review['request']): boolean {
   const { kind, requestKind, resource, subResource = '' } = request;
   if (!subResource) {
-    const fits = (sent?: GroupVersionKind | null) =>
-      !!sent && matchesWildcard(selector.kind, sent.kind) && isOfApi(selector, sent);
-    return matchesWildcard(selector.subresource, '') && (fits(kind) || fits(requestKind));
+    const isOfKind = fits(selector, kind) || fits(selector, requestKind);
+    return isOfKind && matchesWildcard(selector.subresource, '');
   }
   // A rule for Pods also judges the containers that `kubectl debug` adds.
   const isDebugging = subResource === 'ephemeralcontainers' && selector.kind === 'Pod';
@@ -54,6 +53,10 @@ export function selectsKind(selector: KindSelector, request: Review['request']):
     isOfApi(selector, resource ?? kind) &&
     (matchesWildcard(selector.kind, kind.kind) || isPluralOf(selector.kind, resource?.resource))
   );
+}
+
+function fits(selector: KindSelector, sent?: GroupVersionKind | null): boolean {
+  return !!sent && matchesWildcard(selector.kind, sent.kind) && isOfApi(selector, sent);
 }
 
 function isOfApi(selector: KindSelector, { group, version }: Omit<GroupVersionKind, 'kind'>) {

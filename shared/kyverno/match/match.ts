@@ -31,14 +31,28 @@ export function compileMatch(
 }
 
 function compileBlock(block: Match | undefined, isRuleMatch: boolean): Test {
-  const filters = filtersOf(block).map((filter): Test => {
+  const filters = filtersOf(block).map((filter) => {
     const tests = [...resourceTests(filter, isRuleMatch), ...requesterTests(filter, isRuleMatch)];
-    return (review, object) => tests.length > 0 && tests.every((test) => test(review, object));
+    return allOf(tests);
   });
-  const needsAll = !block?.any?.length && filters.length > 1;
-  return needsAll
-    ? (review, object) => filters.every((test) => test(review, object))
-    : (review, object) => filters.some((test) => test(review, object));
+  return block?.any?.length ? anyOf(filters) : allOf(filters);
+}
+
+const NEVER: Test = () => false;
+
+/** Nothing matches what states no criterion. */
+function allOf([first = NEVER, ...rest]: readonly Test[]): Test {
+  return rest.reduce<Test>(
+    (left, right) => (review, object) => left(review, object) && right(review, object),
+    first,
+  );
+}
+
+function anyOf([first = NEVER, ...rest]: readonly Test[]): Test {
+  return rest.reduce<Test>(
+    (left, right) => (review, object) => left(review, object) || right(review, object),
+    first,
+  );
 }
 
 /** The test for a criterion, if that is stated. */

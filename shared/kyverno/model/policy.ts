@@ -124,3 +124,7 @@ export function filtersOf(match: Match | undefined): readonly Filter[] {
 export function kindsOf(match: Match | undefined): string[] {
   return filtersOf(match).flatMap(({ resources }) => resources?.kinds ?? []);
 }
+
+export function usesCel({ matchConditions, rules }: LoadedPolicy): boolean {
+  return !!matchConditions || rules.some(({ validate }) => validate?.cel);
+}

@@ -33,7 +33,8 @@ export function compilePolicy(policy: LoadedPolicy, engines: Engines = {}): Appl
       results.push(result);
       if (result.patched) review = { ...review, object: result.patched };
     };
-    for (const [at, runner] of runners.entries()) {
+    for (let at = 0; at < runners.length; at++) {
+      const runner = runners[at] as RuleRunner;
       const result = settle(() => runner(review));
       if (!(result instanceof Promise)) record(result);
       else return result.then(record).then(() => run(runners.slice(at + 1), review, results));

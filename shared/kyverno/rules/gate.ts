@@ -41,6 +41,7 @@ export function compileGate(
   return (review) => {
     if (!matches(review)) return undefined;
     const scope = withContext(scopeOf(review, rule));
+    if (candidates.length === 0) return applies(scope) ? { scope, exceptions: [] } : UNMET;
     const exceptions = candidates
       .filter(({ covers, holds }) => covers(review) && holds(scope))
       .map(({ exception }) => exception);

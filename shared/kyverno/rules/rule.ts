@@ -2,7 +2,7 @@ import { isUnavailable } from '../../errors/unavailable.ts';
 import { jsonEqual } from '../../json/values.ts';
 import type { Extensions } from '../model/extensions.ts';
 import { type LoadedPolicy, type Rule, type RuleType, typeOf } from '../model/policy.ts';
-import { type Outcome, RuleError, type RuleResult } from '../model/result.ts';
+import { type Outcome, PASS, RuleError, type RuleResult } from '../model/result.ts';
 import type { Review } from '../model/review.ts';
 import { compileMutation } from '../mutate/mutation.ts';
 import { actionIn } from '../validate/failure-action.ts';
@@ -34,20 +34,25 @@ export function compileRule(policy: LoadedPolicy, rule: Rule, engines: Engines):
       return { status: 'error', message: error.message, cause: error };
     }
   };
-  const { validate } = rule;
+  const { name, validate } = rule;
+  const passed = { rule: name, type, ...PASS };
   const tolerates = validate && !validate.cel && validate.allowExistingViolations !== false;
+  const failed = (review: Review, { message }: Outcome): RuleResult => {
+    const action = actionIn(review, policy, validate);
+    const before = tolerates && action === 'Enforce' && creationOfStored(review);
+    if (before && judge(before)?.status === 'fail') {
+      return { rule: name, type, status: 'skip', message: EXISTING_VIOLATION };
+    }
+    return { rule: name, type, status: policy.scored ? 'fail' : 'warn', message, action };
+  };
   return (review) => {
     const outcome = judge(review);
     if (!outcome) return undefined;
-    const result = { rule: rule.name, type, ...outcome };
-    if (!validate || (outcome.status !== 'fail' && outcome.status !== 'error')) return result;
-    const action = actionIn(review, policy, validate);
-    if (outcome.status === 'error') return { ...result, action };
-    const before = tolerates && action === 'Enforce' && creationOfStored(review);
-    if (before && judge(before)?.status === 'fail') {
-      return { ...result, status: 'skip', message: EXISTING_VIOLATION };
-    }
-    return { ...result, action, status: policy.scored ? 'fail' : 'warn' };
+    if (outcome === PASS) return passed;
+    if (validate && outcome.status === 'fail') return failed(review, outcome);
+    const result = { rule: name, type, ...outcome };
+    const isActedOn = validate && outcome.status === 'error';
+    return isActedOn ? { ...result, action: actionIn(review, policy, validate) } : result;
   };
 }
 

@@ -29,8 +29,8 @@ export function compileCheck(check: Check, wording: Wording): Checker {
   const nameOf = (at: number) => (check.anyPattern ? `${wording.rule}[${at}]` : wording.rule);
   return (scope, subject) => {
     let failures = '';
-    for (const [at, pattern] of patterns.entries()) {
-      const miss = pattern(scope)(subject);
+    for (let at = 0; at < patterns.length; at++) {
+      const miss = patterns[at]?.(scope)(subject);
       if (!miss) return PASS;
       if (!miss.skips) failures += ` rule ${nameOf(at)} failed at path /${miss.path}`;
     }

@@ -79,6 +79,7 @@ function compileMap(pattern: Fields, hasWildKeys: boolean): Matcher {
   ];
   return (value) => {
     if (!isRecord(value)) return HERE;
+    if (plain.length === members.length) return firstMiss(plain, value);
     return (
       firstMiss(conditions, value) ??
       unlessAllSkip(anchored, (match) => match(value)) ??

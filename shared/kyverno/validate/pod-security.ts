@@ -34,25 +34,52 @@ export function judgePodSecurity(
   rule: string,
 ): Outcome {
   if (level === 'privileged') return PASS;
-  const pod = podOf(object as Fields & KubernetesObject);
-  if (!pod) throw new RuleError(`a ${object.kind} has no pod spec`);
   const minor = version === 'latest' ? LATEST : Number(version.split('.')[1]);
-  const restricted = level === 'restricted';
-  const problems = Object.entries(CONTROLS).flatMap(([control, check]) => {
-    // A hostPath is also a type of volume that the restricted level does not have.
-    const controls =
-      restricted && control === 'hostPathVolumes' ? [control, 'volumeTypes'] : [control];
-    const names = controls.map((each) => CONTROL_NAMES[each]);
-    return [...check(pod, { restricted, minor })].flatMap((finding) => {
-      const isExcused = (name?: string) =>
-        exclude.some((each) => each.controlName === name && excuses(each, finding, pod));
-      const name = names.find((each) => !isExcused(each));
-      return name ? `(${name}: ${finding.field} ${finding.problem}; ${finding.remedy})` : [];
-    });
+  const { pod, findings } = assessmentOf(object, level === 'restricted', minor);
+  const problems = findings.flatMap(({ names, finding }) => {
+    const isExcused = (name?: string) =>
+      exclude.some((each) => each.controlName === name && excuses(each, finding, pod));
+    const name = names.find((each) => !isExcused(each));
+    return name ? `(${name}: ${finding.field} ${finding.problem}; ${finding.remedy})` : [];
   });
   if (problems.length === 0) return PASS;
   const verdict = `Validation rule '${rule}' failed. It violates PodSecurity "${level}:${version}"`;
   return { status: 'fail', message: `${verdict}: ${problems.join(' ')}` };
+}
+
+interface Assessment {
+  readonly pod: PodView;
+  readonly restricted: boolean;
+  readonly minor: number;
+  /** Each with the names of the controls that it breaks. */
+  readonly findings: { readonly names: (string | undefined)[]; readonly finding: Finding }[];
+}
+
+/** Rules mostly differ in their exclusions alone, so they share what is found in an object. */
+const assessed = new WeakMap<Fields, Assessment[]>();
+
+function assessmentOf(object: Fields, restricted: boolean, minor: number): Assessment {
+  const known = assessed.get(object) ?? [];
+  const same = known.find((one) => one.restricted === restricted && one.minor === minor);
+  if (same) return same;
+  const pod = known[0]?.pod ?? podOf(object as Fields & KubernetesObject);
+  if (!pod) throw new RuleError(`a ${object.kind} has no pod spec`);
+  const assessment = assess(pod, restricted, minor);
+  assessed.set(object, [...known, assessment]);
+  return assessment;
+}
+
+function assess(pod: PodView, restricted: boolean, minor: number): Assessment {
+  const findings: Assessment['findings'] = [];
+  for (const [control, check] of Object.entries(CONTROLS)) {
+    for (const finding of check(pod, { restricted, minor })) {
+      // A hostPath is also a type of volume that the restricted level does not have.
+      const controls =
+        restricted && control === 'hostPathVolumes' ? [control, 'volumeTypes'] : [control];
+      findings.push({ names: controls.map((each) => CONTROL_NAMES[each]), finding });
+    }
+  }
+  return { pod, restricted, minor, findings };
 }
 
 /** With `images` an exclusion is about containers' own fields, and without them about the Pod's. */

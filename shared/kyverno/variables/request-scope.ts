@@ -43,12 +43,13 @@ export function suppliedFor({ review, rule }: Scope) {
 
 function requestVariable(review: Review): object {
   const { request, object, oldObject = null } = review;
-  return {
-    ...request,
-    object: request.operation === 'DELETE' ? null : object,
-    oldObject: request.operation === 'DELETE' ? object : oldObject,
-    // These cost a read of every binding in the cluster.
-    [COMPUTED]: (name: string) =>
-      name === 'roles' || name === 'clusterRoles' ? rolesOf(review, name) : undefined,
-  };
+  const isDelete = request.operation === 'DELETE';
+  // Not a spread, to whose result V8 is slow to add members.
+  const variable: Record<string | symbol, unknown> = Object.assign({}, request);
+  variable.object = isDelete ? null : object;
+  variable.oldObject = isDelete ? object : oldObject;
+  // These cost a read of every binding in the cluster.
+  variable[COMPUTED] = (name: string) =>
+    name === 'roles' || name === 'clusterRoles' ? rolesOf(review, name) : undefined;
+  return variable;
 }

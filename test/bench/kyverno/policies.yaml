@@ -9,7 +9,7 @@ spec:
       validate:
         failureAction: Enforce
         message: Say which app this is.
-        pattern: { metadata: { labels: { app.kubernetes.io/name: '?*' } } }
+        pattern: { metadata: { labels: { app.kubernetes.io/name: "?*" } } }
 ---
 apiVersion: kyverno.io/v1
 kind: ClusterPolicy
@@ -20,7 +20,8 @@ spec:
       match: { any: [{ resources: { kinds: [Pod] } }] }
       validate:
         message: Stay off the node's network.
-        pattern: { spec: { =(hostNetwork): false, containers: [{ =(ports): [{ X(hostPort): null }] }] } }
+        pattern:
+          { spec: { =(hostNetwork): false, containers: [{ =(ports): [{ X(hostPort): null }] }] } }
     - name: disk
       match: { any: [{ resources: { kinds: [Pod] } }] }
       validate:
@@ -36,7 +37,7 @@ spec:
       match: { any: [{ resources: { kinds: [Pod] } }] }
       validate:
         message: Limit each container to 4Gi or less.
-        pattern: { spec: { containers: [{ resources: { limits: { memory: '>0 & <=4Gi' } } }] } }
+        pattern: { spec: { containers: [{ resources: { limits: { memory: ">0 & <=4Gi" } } }] } }
 ---
 apiVersion: kyverno.io/v1
 kind: ClusterPolicy
@@ -62,7 +63,7 @@ spec:
         message: Pin {{ element.name }} to a version.
         foreach:
           - list: request.object.spec.[initContainers, containers][]
-            pattern: { image: '*:?* & !*:latest | *@sha256:*' }
+            pattern: { image: "*:?* & !*:latest | *@sha256:*" }
 ---
 apiVersion: kyverno.io/v1
 kind: ClusterPolicy
@@ -72,13 +73,13 @@ spec:
     - name: range
       match: { any: [{ resources: { kinds: [Pod] } }] }
       preconditions:
-        all: [{ key: '{{ request.operation }}', operator: AnyIn, value: [CREATE, UPDATE] }]
+        all: [{ key: "{{ request.operation }}", operator: AnyIn, value: [CREATE, UPDATE] }]
       validate:
         message: Listen between 1024 and 9999.
         deny:
           conditions:
             any:
-              - key: '{{ request.object.spec.containers[].ports[].containerPort }}'
+              - key: "{{ request.object.spec.containers[].ports[].containerPort }}"
                 operator: AnyNotIn
                 value: 1024-9999
 ---
@@ -95,7 +96,14 @@ spec:
           - list: request.object.spec.containers
             deny:
               conditions:
-                all: [{ key: '{{ contains(keys(element), `"readinessProbe"`) }}', operator: Equals, value: false }]
+                all:
+                  [
+                    {
+                      key: '{{ contains(keys(element), `"readinessProbe"`) }}',
+                      operator: Equals,
+                      value: false,
+                    },
+                  ]
 ---
 apiVersion: kyverno.io/v1
 kind: ClusterPolicy

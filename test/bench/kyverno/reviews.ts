@@ -16,7 +16,11 @@ function reviewOf(container, spec) {
     env: [],
     ...container,
   };
-  const object = pod(metadata, { containers: [app], volumes: [{ name: 'tmp', emptyDir: {} }], ...spec });
+  const object = pod(metadata, {
+    containers: [app],
+    volumes: [{ name: 'tmp', emptyDir: {} }],
+    ...spec,
+  });
   for (let at = 0; JSON.stringify(object).length < POD_BYTES; at++) {
     object.spec.containers[0].env.push({ name: `SETTING_${at}`, value: `value-${at}` });
   }

@@ -11,6 +11,7 @@ import { registryPermissions } from '../../../../shared/registry/aws.ts';
 import type { Folder } from '../../engine.ts';
 import { originOf } from '../../names.ts';
 import { accessOf } from './access.ts';
+import { isBounded } from './bounded.ts';
 import { entriesOf } from './entries.ts';
 import type { ReadPolicy } from './read.ts';
 import { selectorsOf } from './selectors.ts';
@@ -34,6 +35,7 @@ export function deployedRules(
     strictestMode: type === 'validate' ? strictestModeOf(policy) : 'enforce',
     failurePolicy: policy.failurePolicy,
     timeoutSeconds: policy.timeoutSeconds,
+    ...(isBounded(policy) && { bounded: true }),
     ...(access.length > 0 && { access, judgesOffline: true }),
     ...registryNeedsOf({ document, policy }, folder),
     ...(type === 'mutate' && { reinvocationPolicy: 'IfNeeded' as const }),

@@ -1,4 +1,5 @@
 import type { DeployedRules } from '../../../../shared/kyverno/admission/deployed.ts';
+import { usesCel } from '../../../../shared/kyverno/model/policy.ts';
 import celMutators from '../../../../shared/kyverno/modules/cel-mutators.ts';
 import celValidators from '../../../../shared/kyverno/modules/cel-validators.ts';
 import mutators from '../../../../shared/kyverno/modules/mutators.ts';
@@ -22,7 +23,7 @@ const MODULES = {
 
 function sizeNeededBy({ policy, declaration }: DeployedRules): number {
   if (declaration.readsRegistries) return 2;
-  return policy.matchConditions || policy.rules.some(({ validate }) => validate?.cel) ? 1 : 0;
+  return usesCel(policy) ? 1 : 0;
 }
 
 /** For the `mutate` and `validate` rules. Mutators share one module, so that they keep their order. */
