@@ -41,7 +41,10 @@ export function loadFolder(
 ): LoadedFolder & { readonly sources: string[] } {
   const root = resolve(baseDir, use);
   const files = manifestFilesUnder([root], params);
-  const found = files.map(shownPath).flatMap(contentsOf);
+  const found = files
+    .map(shownPath)
+    .flatMap(contentsOf)
+    .filter((one) => !isAssertion('object' in one ? one.object : one.value));
   const strays = found.filter((one) => 'message' in one);
   const documents = found.filter((one) => 'object' in one);
   const loaded = loadDocuments(documents, params, {
@@ -59,6 +62,10 @@ export function loadFolder(
 function shownPath(file: string): string {
   const near = relative('.', file);
   return near.startsWith('..') ? file : near;
+}
+
+function isAssertion(document: unknown): boolean {
+  return ENGINES.some((engine) => engine.isAssertion?.(document));
 }
 
 function isOwned(group: string): boolean {

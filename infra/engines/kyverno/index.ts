@@ -1,18 +1,17 @@
 // Kyverno's policies, of every kyverno.io group.
+import { isRecord } from '../../../shared/json/values.ts';
 import { kindOf } from '../../../shared/kubernetes/resource.ts';
-import { type RuleType, typeOf } from '../../../shared/kyverno/model/policy.ts';
+import { typeOf } from '../../../shared/kyverno/model/policy.ts';
 import type { Engine, EnginePart, Folder } from '../engine.ts';
 import { CEL_GROUP, loadCelKinds } from './cel/index.ts';
 import { loadGenerateRules } from './generate/index.ts';
 import { withOneJob } from './generate/part.ts';
 import { loadImageRules } from './images/index.ts';
 import { admissionParts } from './policies/parts.ts';
-import { type ReadPolicy, readPolicies } from './policies/read.ts';
+import { readPolicies } from './policies/read.ts';
 
 /** Each is given the policies that have rules of its type. */
-const RULE_LOADERS: Partial<
-  Record<RuleType, (policies: ReadPolicy[], folder: Folder) => EnginePart[]>
-> = { generate: loadGenerateRules, verifyImages: loadImageRules };
+const RULE_LOADERS = { verifyImages: loadImageRules, generate: loadGenerateRules };
 
 /** Each loads, refuses or passes over every document of its group. */
 const GROUP_LOADERS: Record<string, (folder: Folder) => EnginePart[]> = {
@@ -28,8 +27,19 @@ const PASSED_OVER_KINDS = /^(UpdateRequest|(Cluster)?(Admission|BackgroundScan)R
 const ownsGroup = (group: string) =>
   /(^|\.)kyverno\.io$/.test(group) && !PASSED_OVER_GROUPS.includes(group);
 
+/** Chainsaw waits for a policy to be ready with a document that has its status and no rules. */
+function isAssertion(document: unknown): boolean {
+  if (!isRecord(document)) return false;
+  const { apiVersion, kind: _, metadata: __, status, spec, ...rest } = document;
+  const [group = ''] = String(apiVersion).split('/');
+  return (
+    ownsGroup(group) && isRecord(status) && Object.keys({ ...rest, ...Object(spec) }).length === 0
+  );
+}
+
 export const kyverno: Engine = {
   ownsGroup,
+  isAssertion,
   load(folder) {
     for (const document of folder.documents) {
       const { group } = kindOf(document.object);
@@ -51,14 +61,11 @@ function loadClassicKinds(folder: Folder): EnginePart[] {
     folder.refuse(document, remedy, { path: ['kind'] });
   }
   const policies = readPolicies(folder);
-  const handedOver = (['verifyImages', 'generate'] as const).flatMap((type) => {
+  const handedOver = Object.entries(RULE_LOADERS).flatMap(([type, load]) => {
     const having = policies.filter(({ policy }) =>
       policy.rules.some((rule) => typeOf(rule) === type),
     );
-    const load = RULE_LOADERS[type];
-    if (!load)
-      for (const { document } of having) folder.refuse(document, `${type} rules are not supported`);
-    return load && having.length > 0 ? load(having, folder) : [];
+    return having.length > 0 ? load(having, folder) : [];
   });
   return [...admissionParts(policies, folder), ...handedOver];
 }
