@@ -1,4 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { folderParams } from '../../../../infra/engines/folder-params.ts';
+import { loadFolder } from '../../../../infra/loaders/policy-folder.ts';
+import { folderWith } from '../../../harness/files.ts';
 import { load, policyWith, yaml } from '../../../shared/kyverno/policies.ts';
 
 const declared = (...args) => load(...args)[0].bound.declaration;
@@ -119,4 +122,43 @@ test('a policy loads as kubectl prints it, with empty bodies and a status', () =
     '{ exclude: { resources: {} }, generate: { clone: {} }, mutate: {}, validate: { deny: {} } }',
   );
   expect(load({ ...stored, status: { ready: true } })).toHaveLength(1);
+});
+
+const denyIf = (key, value) =>
+  `deny: { conditions: [{ key: "${key}", operator: AnyIn, value: "${value}" }] }`;
+const inLoop = (check) => `foreach: [{ list: request.object.spec.containers, ${check} }]`;
+
+test.each([
+  ['pattern: { spec: { containers: [{ image: "*:*" }] } }', true],
+  ['podSecurity: { level: baseline }', true],
+  [inLoop(denyIf('{{ keys(element) }}', 'command')), true],
+  ['pattern: { metadata: { name: "{{ request.object.metadata.labels.app }}" } }', undefined],
+  [denyIf('{{ request.object.spec.a }}', '{{ request.object.spec.b }}'), undefined],
+  [denyIf('{{ regex_match(request.name, request.name) }}', 'a'), undefined],
+  [inLoop(denyIf('{{ request.object.spec.volumes[].name }}', 'a')), undefined],
+  [inLoop(inLoop('deny: {}')), undefined],
+  ['cel: { expressions: [{ expression: "true" }] }', undefined],
+])('the work of %s is bounded: %s', (check, expected) => {
+  expect(declared(policyWith(`validate: { ${check} }`)).bounded).toBe(expected);
+});
+
+test('a GitOps folder loads, with its tests and its other files', () => {
+  const document = (apiVersion, kind) => ({ apiVersion, kind, metadata: { name: 'house' } });
+  const policy = policyWith('validate: { deny: {} }');
+  const folder = folderWith({
+    'house.yaml': policy,
+    'kustomization.yaml': 'resources: [house.yaml]',
+    'tests/kyverno-test.yaml': document('cli.kyverno.io/v1alpha1', 'Test'),
+    'tests/values.yaml': 'apiVersion: cli.kyverno.io/v1alpha1\nkind: Values\nglobalValues: {}',
+    'tests/chainsaw-test.yaml': document('chainsaw.kyverno.io/v1alpha1', 'Test'),
+    'tests/ready.yaml': {
+      ...document('kyverno.io/v1', 'ClusterPolicy'),
+      status: { "(conditions[?type == 'Ready'])": [{ status: 'True' }] },
+    },
+    'tests/any-ready.yaml':
+      'apiVersion: kyverno.io/v1\nkind: ClusterPolicy\nstatus: { ready: true }',
+    'tests/report.yaml': document('wgpolicyk8s.io/v1alpha2', 'PolicyReport'),
+  });
+  const { parts } = loadFolder(folder, folder, folderParams.parse({}));
+  expect(parts.flatMap(({ data }) => data.policies)).toMatchObject([{ policy: { name: 'house' } }]);
 });
