@@ -22,7 +22,8 @@ export function fleetFrom(
       const cluster = deployment.clusters.find((one) => one.name === name);
       if (cluster) return { ...simulatorOf(deployment, cluster, options), watchdog };
       tell(`warning: ${files[at]} has no cluster ${name}, so by it no policy applies there`);
-      return { place: { deployment: deployment.name, cluster: name }, policies: [] };
+      const place = { deployment: deployment.name, cluster: name };
+      return { place, policies: [], meetsConditions: undefined };
     });
     const context = entries.find((one) => one.name === name && one.context)?.context;
     async function open() {
