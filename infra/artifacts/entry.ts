@@ -41,6 +41,7 @@ const PARTS = {
   fallbackHandler: 'lambda/fallback-handler',
   withClusterAccess: 'lambda/cluster-access',
   eksAccount: 'cluster/eks-account',
+  judgeTogether: 'lambda/bundle',
   meetsConditions: 'simulator/conditions',
 };
 
@@ -116,7 +117,7 @@ type Part = keyof typeof PARTS;
 
 function partsOf(
   { clusters }: Deployment,
-  { name, job, owners, policies }: PlannedLambda,
+  { name, bundle, job, owners, policies }: PlannedLambda,
 ): [Part, ...Part[]] {
   if (name === FALLBACK_FUNCTION) return ['fallbackHandler'];
   if (name === WAKER_FUNCTION) return ['wakerHandler'];
@@ -126,6 +127,7 @@ function partsOf(
     parts.push('withClusterAccess');
     if (clusters.some(({ access }) => access.eks)) parts.push('eksAccount');
   }
+  if (bundle) parts.push('judgeTogether');
   const needsCel = job ? hasConditions : ratchetsUnderConditions;
   if (policies.flatMap(formsOf).some(needsCel)) parts.push('meetsConditions');
   return parts;

@@ -13,7 +13,7 @@ const STACK_FRAME = /^ {4}at .*:\d+:\d+\)?$/gm;
 export interface FunctionSpec extends FunctionSettings, HeldSpec {}
 
 /** What a generated entry imports. What it leaves out stays out of the artifact. */
-export interface Parts<Handler> extends Pick<Services, 'meetsConditions'> {
+export interface Parts<Handler> extends Pick<Services, 'meetsConditions' | 'judgeTogether'> {
   readonly modules: readonly DefinitionExport[];
   makeHandler(held: HeldCode, settings: FunctionSettings, services: Services): Handler;
   withClusterAccess?(
@@ -34,6 +34,7 @@ export function start<Handler>(specText: string, parts: Parts<Handler>): Handler
   const services = {
     ...lambdaServices(spec.stack),
     meetsConditions: parts.meetsConditions,
+    judgeTogether: parts.judgeTogether,
     ...(canRunAway && { watchdog: startWatchdog() }),
   };
   if (spec.bundle) outliveStrayErrors(spec, services);

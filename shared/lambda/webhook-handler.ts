@@ -12,7 +12,7 @@ import { authorLog } from '../telemetry/log.ts';
 import { lambdaHandler } from './adapter.ts';
 import type { PolicyDecision } from './answer.ts';
 import { type Call, createApp } from './app.ts';
-import { judgeTogether, signatureOf } from './bundle.ts';
+import { signatureOf } from './bundle.ts';
 import { allowStale } from './fallback-handler.ts';
 import { CODE_MARK, nameInPath } from './paths.ts';
 import type { Services } from './services.ts';
@@ -22,7 +22,7 @@ type Signed = { -readonly [Key in keyof PolicyDecision]?: PolicyDecision[Key] };
 
 /** The Lambda handler of validators or mutators. Each has its own path, and a bundle one more. */
 export function webhookHandler(held: HeldCode, settings: FunctionSettings, services: Services) {
-  const { transportFor, watchdog, write, meetsConditions } = services;
+  const { transportFor, watchdog, write, meetsConditions, judgeTogether } = services;
   const byName = new Map(held.policies.map((policy) => [nameInPath(policy.name), policy]));
   const sharedTimeout = sharedTimeoutSeconds(held.policies.map(({ bound }) => bound));
 
@@ -90,6 +90,7 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
           const counter = isStale ? 'StaleWebhookCalls' : undefined;
           return { decisions: [{ ...decision, counter }], patch: decision.patch };
         }
+        if (!judgeTogether) throw new Error(`${settings.function} was not built as a bundle`);
         const sharedUntil = policies.length > 1 ? call.endsAt : undefined;
         const { decisions, patch } = await judgeTogether(policies, request, (policy, copy) =>
           run(policy, copy, call, sharedUntil),

@@ -21,7 +21,8 @@ export function simulatedRequest(
     if (namespace) metadata.namespace = namespace;
     else delete metadata.namespace;
   }
-  return request;
+  const verb = request.operation.charAt(0) + request.operation.slice(1).toLowerCase();
+  return { ...request, options: { apiVersion: 'meta.k8s.io/v1', kind: `${verb}Options` } };
 }
 
 /** Each webhook gets a copy of its own, so no policy can see what another did to the request. */

@@ -118,6 +118,12 @@ describe('in `check`', () => {
     });
   });
 
+  test('the request has the options of its operation', async () => {
+    expect((await verdictOn("request.options.kind == 'CreateOptions'", [web])).verdict).toBe(
+      'pass',
+    );
+  });
+
   test('the Namespace comes from the input, and without one the rule is not run', async () => {
     const isTrial = "namespaceObject.metadata.labels.stage == 'trial'";
     const shop = namespace('shop', { stage: 'live' });

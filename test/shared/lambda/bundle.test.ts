@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { defineMutator, defineValidator, Pod, Service } from '../../../shared/index.ts';
+import { judgeTogether } from '../../../shared/lambda/bundle.ts';
 import { webhookHandler } from '../../../shared/lambda/webhook-handler.ts';
 import { bindPolicy } from '../../../shared/policy/bind.ts';
 import { reviewFor } from '../../../shared/review/request-for.ts';
@@ -26,7 +27,11 @@ async function call(members, { path = 'pods/prod', object = pod('web'), ...reque
   const { statusCode, body } = await webhookHandler(
     { policies },
     { deployment: 'platform', function: 'pods', bundle: 'team', clusters },
-    { readSecret: async () => JSON.stringify({ token: TOKEN }), write: (line) => logs.push(line) },
+    {
+      readSecret: async () => JSON.stringify({ token: TOKEN }),
+      write: (line) => logs.push(line),
+      judgeTogether,
+    },
   )({
     rawPath: `/${path}/${TOKEN}`,
     headers: { 'content-type': 'application/json' },
