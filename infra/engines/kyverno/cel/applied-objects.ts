@@ -92,11 +92,8 @@ export function appliedBy(expression: string, variables: readonly NamedExpressio
     const inner = childrenOf({ node, locals });
     if (node.is === 'map') return [written({ node, locals })];
     if (node.is === 'call') return returned(node, inner);
-    if (node.is === 'list') return inner.flatMap(objectsOf);
-    if (node.is === 'choice') return inner.slice(1).flatMap(objectsOf);
     if (node.is === 'name' && node.name === 'object') return [{ type: 'trigger' }];
-    if (picksItems(node)) return inner.slice(0, 1).flatMap(objectsOf);
-    return node.is === 'macro' ? inner.slice(-1).flatMap(objectsOf) : UNKNOWN;
+    return passedOnBy(node, inner)?.flatMap(objectsOf) ?? UNKNOWN;
   }
 
   function appliedIn(bound: Bound): Applied[] {
@@ -110,6 +107,14 @@ export function appliedBy(expression: string, variables: readonly NamedExpressio
   }
 
   return appliedIn(treeOf(expression));
+}
+
+/** The children whose objects the node's value may hold, if it makes none of its own. */
+function passedOnBy(node: Node, children: Bound[]): Bound[] | undefined {
+  if (node.is === 'list') return children;
+  if (node.is === 'choice') return children.slice(1);
+  if (picksItems(node)) return children.slice(0, 1);
+  return node.is === 'macro' ? children.slice(-1) : undefined;
 }
 
 /** Its value is some of the items of its first child, which may be a List. */
