@@ -188,5 +188,7 @@ test('a folder may hold suites, with no name or the same one', () => {
     'policies/c/suite.yaml': suite({ metadata: { name: 'rule' }, tests: [{ name: 'other' }] }),
   };
   const file = configFile({ functions: { existing: { use: './policies' } } }, files);
-  expect(loadDeployment(file).functions.map(({ name }) => name)).toContain('existing/Rule/the-rule');
+  expect(loadDeployment(file).functions.map(({ name }) => name)).toContain(
+    'existing/Rule/the-rule',
+  );
 });
