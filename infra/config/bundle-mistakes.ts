@@ -9,45 +9,47 @@ export function mistakesOfBundles(functions: readonly PlannedFunction[]): Mistak
     ...strays.map((planned) => mistakeOf(planned, 'keepOwnFunction', 'applies only with bundle')),
     ...lambdasOf({ functions })
       .filter(({ bundle }) => bundle)
-      .flatMap((lambda) => lambda.owners.flatMap((member) => clashesOf(member, lambda, functions))),
+      .flatMap((lambda) => lambda.owners.flatMap(clashesIn(lambda, functions))),
   ];
 }
 
-function clashesOf(
-  member: PlannedFunction,
-  lambda: PlannedLambda,
+function clashesIn(
+  { name, owners }: PlannedLambda,
   functions: readonly PlannedFunction[],
-): Mistake[] {
-  const { name, owners } = lambda;
-  const found: Mistake[] = [];
-  const flag = (key: string, message: string) => found.push(mistakeOf(member, key, message));
-  const namesake = functions.find((other) => other.name === name);
-  if (namesake)
-    flag('bundle', `gives the name ${name}, which a function of ${namesake.entry} has; rename one`);
-
+): (member: PlannedFunction) => Mistake[] {
   const layerOf = ({ bound }: PlannedFunction) => bound.declaration.layer?.name;
+  const namesake = functions.find((other) => other.name === name);
   const layer = owners.map(layerOf).find(Boolean);
-  if (layerOf(member) && layerOf(member) !== layer) {
-    flag(
-      'bundle',
-      `needs the layer ${layerOf(member)}, and ${name} has ${layer}; use another bundle`,
-    );
-  }
   const inside = owners.find((other) => other.config.inVpc ?? readsCluster(other));
-  if (member.config.inVpc === false && inside) {
-    flag(
-      'inVpc',
-      `is false, and ${inside.name} puts ${name} in the VPC; make them agree, or use another bundle`,
-    );
-  }
   const capped = owners.find((other) => other.config.reservedConcurrency);
-  if (capped && !member.config.reservedConcurrency) {
-    flag(
-      'reservedConcurrency',
-      `is not set, and that of ${capped.name} would cap all of ${name}; set it for every member, or for none`,
-    );
-  }
-  return found;
+  return (member) => {
+    const found: Mistake[] = [];
+    const flag = (key: string, message: string) => found.push(mistakeOf(member, key, message));
+    if (namesake)
+      flag(
+        'bundle',
+        `gives the name ${name}, which a function of ${namesake.entry} has; rename one`,
+      );
+    if (layerOf(member) && layerOf(member) !== layer) {
+      flag(
+        'bundle',
+        `needs the layer ${layerOf(member)}, and ${name} has ${layer}; use another bundle`,
+      );
+    }
+    if (member.config.inVpc === false && inside) {
+      flag(
+        'inVpc',
+        `is false, and ${inside.name} puts ${name} in the VPC; make them agree, or use another bundle`,
+      );
+    }
+    if (capped && !member.config.reservedConcurrency) {
+      flag(
+        'reservedConcurrency',
+        `is not set, and that of ${capped.name} would cap all of ${name}; set it for every member, or for none`,
+      );
+    }
+    return found;
+  };
 }
 
 function mistakeOf({ entry }: PlannedFunction, key: string, message: string): Mistake {
