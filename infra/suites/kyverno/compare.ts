@@ -1,5 +1,6 @@
 // Holds what a policy did with one resource against what a test expects.
 import type { UnknownObject } from '../../../shared/kubernetes/resource.ts';
+import { withServerDefaults } from '../../../shared/simulator/defaults.ts';
 import type { CaseResult } from '../suite.ts';
 import { describeDifferences } from './difference.ts';
 import { isRuleNamed, isSameObject } from './expectations.ts';
@@ -68,6 +69,8 @@ function otherPatch({ patched }: Expectation, object: UnknownObject): string | u
   if (!patched) return undefined;
   const wanted = counterpartOf(object, patched);
   if (!wanted) return `the patched resources have no ${object.kind} ${object.metadata.name}`;
+  // A MutatingAdmissionPolicy leaves the API server's defaults filled in.
+  if (!describeDifferences(withServerDefaults(wanted), placed(object))) return undefined;
   const differences = describeDifferences(wanted, placed(object));
   return differences && `in the patched resource, ${differences}`;
 }

@@ -28,7 +28,7 @@ export function describeSubject({ kind, namespace, name = '*' }: Subject): strin
 export function resourcesNamed(subject: Subject, all: readonly UnknownObject[]): UnknownObject[] {
   const named = all.filter(
     ({ metadata: { name, generateName, namespace } }) =>
-      (subject.name === undefined || subject.name === (name ?? generateName)) &&
+      (subject.name === undefined || (name ? [name] : ['', generateName]).includes(subject.name)) &&
       (!subject.namespace || !namespace || subject.namespace === namespace),
   );
   const ofKind = named.filter(({ kind }) => kind === (subject.kind || kind));

@@ -54,6 +54,16 @@ describe('a result', () => {
     expect(await caseOf(NEEDS_A_TEAM, { ...FAIL, rule }, { resources })).toBe('passed');
   });
 
+  test.each(['web-', 'shop/'])(
+    'names an object that has only a generateName as %s',
+    async (name) => {
+      const resources = [pod({}, { name: undefined, generateName: 'web-' })];
+      expect(await caseOf(NEEDS_A_TEAM, { ...FAIL, resources: [name] }, { resources })).toBe(
+        'passed',
+      );
+    },
+  );
+
   test('cannot expect a denial of what the rule does not match', async () => {
     const rule = `match: { resources: { kinds: [Service] } }\n${NEEDS_A_TEAM}`;
     expect(await caseOf(rule, FAIL)).toBe(
@@ -74,6 +84,28 @@ describe('a result', () => {
     expect(await against('blog')).toBe(
       'failed: in the patched resource, metadata.labels.team is "shop", not "blog"',
     );
+  });
+
+  test("does not hold the API server's defaults against a MutatingAdmissionPolicy", async () => {
+    const expression = "Object{ metadata: Object.metadata{ labels: {'team': 'shop'} } }";
+    const rules = [
+      { apiGroups: [''], apiVersions: ['v1'], resources: ['pods'], operations: ['CREATE'] },
+    ];
+    const files = {
+      'patched.yaml': pod({}, { labels: { team: 'shop' } }),
+      'policy.yaml': {
+        apiVersion: 'admissionregistration.k8s.io/v1beta1',
+        kind: 'MutatingAdmissionPolicy',
+        metadata: { name: 'house' },
+        spec: {
+          matchConstraints: { resourceRules: rules },
+          reinvocationPolicy: 'Never',
+          mutations: [{ patchType: 'ApplyConfiguration', applyConfiguration: { expression } }],
+        },
+      },
+    };
+    const result = { result: 'pass', patchedResources: 'patched.yaml' };
+    expect(await caseOf(NEEDS_A_TEAM, result, { files })).toBe('passed');
   });
 
   test('compares a clone', async () => {
