@@ -52,6 +52,8 @@ export interface ClusterReader {
   groups(): Promise<string[]>;
   /** The resources of an API group; none if it is not served. */
   discover(group: string, version?: string): Promise<DiscoveredResource[]>;
+  /** What the API server says of itself at `/version`. */
+  version?(): Promise<Record<string, unknown>>;
   /** Asks the cluster's authorizer. Declare `accessReviews` to use it. */
   can(user: UserInfo, action: ResourceAttributes): Promise<boolean>;
   /** The same with the authorizer's reason, and also for a path such as `/healthz`. */
@@ -166,6 +168,7 @@ export function createClusterClient(
       return ['', ...list.groups.map(({ name }) => name)];
     },
     discover: (group, version) => discover(call, group, version),
+    version: () => call({ method: 'GET', path: '/version', purpose: 'read the version' }),
     reviewAccess,
     can: async (user, resourceAttributes) =>
       (await reviewAccess(user, { resourceAttributes })).allowed,

@@ -29,12 +29,13 @@ spec:
         clone: { namespace: default, name: pull }
     - name: welcome
       match: { any: [{ resources: { kinds: [Namespace], operations: [CREATE] } }] }
+      context: [{ name: major, apiCall: { urlPath: /version, jmesPath: major } }]
       generate:
         apiVersion: v1
         kind: ConfigMap
         name: welcome
         namespace: '{{ request.object.metadata.name }}'
-        data: { data: { to: '{{ request.object.metadata.name }}' } }
+        data: { data: { to: '{{ request.object.metadata.name }}', major: '{{ major }}' } }
 `;
 
 const files = Object.fromEntries([
@@ -125,7 +126,7 @@ describeWith(['kubernetes'], "Kyverno's ClusterPolicies", () => {
       await eventually(() => policyIn('shop')).toMatchObject({
         spec: { policyTypes: ['Ingress'] },
       });
-      await eventually(() => welcomeIn('shop')).toMatchObject({ data: { to: 'shop' } });
+      await eventually(() => welcomeIn('shop')).toMatchObject({ data: { to: 'shop', major: '1' } });
     });
 
     test('what is synchronized is put back, and what is not stays deleted', async () => {

@@ -57,7 +57,7 @@ export function clusterOfTest({ test, stored, resources, globals }: Inputs): Clu
     );
   }
 
-  return readerOf({
+  const reader = readerOf({
     groups: async () => [
       ...new Set([...(await whole.groups()), ...builtInResources().map(({ group }) => group)]),
     ],
@@ -87,4 +87,11 @@ export function clusterOfTest({ test, stored, resources, globals }: Inputs): Clu
     },
     can: () => Promise.reject(new NotStated('it asks the cluster who may do what')),
   });
+  async function version() {
+    const answer = answerTo('/version');
+    if (!answer)
+      throw new NotStated("it reads the cluster's version; give the test a value for that");
+    return answer.body as Record<string, unknown>;
+  }
+  return { ...reader, version };
 }

@@ -1,5 +1,6 @@
 import type { SubjectAccessReviewSpec } from 'kubernetes-types/authorization/v1.js';
 import type { ClusterReader } from '../../cluster/client.ts';
+import { Unavailable } from '../../errors/unavailable.ts';
 import { apiVersionOf, type Resource } from '../../kubernetes/resource.ts';
 import type { ApiCall } from '../model/context-entry.ts';
 import { RuleError } from '../model/result.ts';
@@ -11,6 +12,7 @@ import { compileUrlPath, type Located } from './url-path.ts';
 /** The cluster's answer, or `undefined` if there is no such object. */
 export function compileApiCall({ urlPath, method, data = [] }: ApiCall): Render {
   if (method === 'POST') return compileAccessReview(data.find(({ key }) => key === 'spec')?.value);
+  if (asksForVersion(urlPath)) return readVersion;
   const locate = compileUrlPath(urlPath);
   return (scope) => {
     const located = locate(scope);
@@ -20,6 +22,16 @@ export function compileApiCall({ urlPath, method, data = [] }: ApiCall): Render 
     return reads.get(key, () => read(cluster, located));
   };
 }
+
+export function asksForVersion(urlPath: string): boolean {
+  return /^\/version\/?$/.test(urlPath.trim());
+}
+
+const readVersion: Render = ({ review: { reads, cluster } }) =>
+  reads.get('version', async () => {
+    if (!cluster.version) throw new Unavailable('there is no API server to ask for its version');
+    return cluster.version();
+  });
 
 async function read(cluster: ClusterReader, { namespace, name, query, ...named }: Located) {
   const resource: Resource = { ...named, kind: '*', scope: namespace ? 'Namespaced' : '*' };

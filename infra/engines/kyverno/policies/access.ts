@@ -7,6 +7,7 @@ import {
   Namespace,
   RoleBinding,
 } from '../../../../shared/kubernetes/resources.ts';
+import { asksForVersion } from '../../../../shared/kyverno/context/api-call.ts';
 import { addressOf, splitUrlPath } from '../../../../shared/kyverno/context/url-path.ts';
 import type { ApiCall, ContextEntry } from '../../../../shared/kyverno/model/context-entry.ts';
 import { filtersOf, type LoadedPolicy } from '../../../../shared/kyverno/model/policy.ts';
@@ -82,6 +83,9 @@ function accessOfCall(
       ? [accessReviews]
       : 'admission never writes, so only a SubjectAccessReview can be posted; use GET';
   }
+  // Any account may read the version, and a function gets an account only by declaring a read.
+  if (asksForVersion(urlPath))
+    return [{ resource: nameOf(Namespace), verbs: ['get'], names: ['default'] }];
   const { segments, parameters } = splitUrlPath(urlPath);
   if (!parameters.every(([first]) => typeof first === 'string' && QUERY_KEYS.test(first))) {
     return 'its query may have only labelSelector, fieldSelector and limit; remove the rest';
@@ -97,7 +101,7 @@ function accessOfCall(
     ];
   }
   if (!names.includes(UNKNOWN))
-    return `${urlPath} is not a path of objects; only those can be read`;
+    return `${urlPath} is not a path of objects; only those and /version can be read`;
   if (reads.length === 0)
     return 'the resource of its urlPath is only known at run time; list what it may be in params.reads';
   return reads.flatMap(({ group, resources }) =>
