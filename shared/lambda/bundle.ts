@@ -17,14 +17,9 @@ export async function judgeTogether(
   request: AdmissionRequest,
   run: Run,
 ): Promise<CallResult> {
-  const timed: Run = async (policy, current) => {
-    const started = performance.now();
-    const decision = await run(policy, givenTo(policy.bound, current));
-    (decision as { durationMs?: number }).durationMs = performance.now() - started;
-    return decision;
-  };
+  const runOnOwn: Run = (policy, current) => run(policy, givenTo(policy.bound, current));
   const mutates = policies.some(({ bound }) => bound.policy.type === 'mutator');
-  const result = await (mutates ? mutate : validate)(policies, request, timed);
+  const result = await (mutates ? mutate : validate)(policies, request, runOnOwn);
   if (result.decisions.length > 0) return result;
   // A call that concerns none of them still leaves a line in the log.
   const decisions = policies.map((policy) => {

@@ -26,14 +26,23 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
   const byName = new Map(held.policies.map((policy) => [nameInPath(policy.name), policy]));
   const sharedTimeout = sharedTimeoutSeconds(held.policies.map(({ bound }) => bound));
 
+  const byCluster = new Map<string, Map<string, ClusterPolicy>>();
+  const signatures = new Map<ClusterPolicy, ReturnType<typeof signatureOf>>();
+
   /** Those of the policies that a call is for which this function holds. */
   function policiesOf({ calledFunction, policies, place }: Call): ClusterPolicy[] {
-    const listed = policies.length > 0 ? policies : [...byName.keys()];
-    const names = byName.has(calledFunction) ? [calledFunction] : listed;
-    return names
-      .map((name) => byName.get(name))
-      .filter((one) => one !== undefined)
-      .map((one) => inCluster(one, place.cluster));
+    const all = policiesIn(place.cluster);
+    const listed = policies.length > 0 ? policies : [...all.keys()];
+    const names = all.has(calledFunction) ? [calledFunction] : listed;
+    return names.map((name) => all.get(name)).filter((one) => one !== undefined);
+  }
+
+  function policiesIn(cluster: string): Map<string, ClusterPolicy> {
+    const all =
+      byCluster.get(cluster) ??
+      new Map([...byName].map(([name, one]) => [name, inCluster(one, cluster)]));
+    byCluster.set(cluster, all);
+    return all;
   }
 
   async function run(
@@ -43,7 +52,9 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
     sharedUntil?: number,
   ): Promise<PolicyDecision> {
     const { bound, mode, filter } = policy;
-    const signature = signatureOf(policy);
+    const started = performance.now();
+    const signature = signatures.get(policy) ?? signatureOf(policy);
+    signatures.set(policy, signature);
     const { deployment, cluster } = call.place;
     const place = { deployment, function: signature.policy, cluster };
     const { access, origin, namesObjectInWarnings } = bound.declaration;
@@ -55,7 +66,7 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
       mode,
       filter,
       meetsConditions,
-      deadlineMs: call.endsAt - performance.now(),
+      deadlineMs: call.endsAt - started,
       ignoresRequester: origin !== undefined,
       sharedUntil,
       watchdog,
@@ -69,6 +80,7 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
     signed.label = signature.label;
     signed.namesObjectInWarnings = namesObjectInWarnings;
     signed.byKind = isCountedByKind(bound, request);
+    if (!byName.has(call.calledFunction)) signed.durationMs = performance.now() - started;
     return signed as PolicyDecision;
   }
 

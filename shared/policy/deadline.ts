@@ -84,7 +84,7 @@ class RunningDeadline implements Deadline {
 
   /** Bounded work needs a timer only if it waits. */
   #begin<T>(work: () => T | Promise<T>): T | Promise<T> {
-    if (this.remainingMs() === 0) throw this.#expire();
+    if (this.#givenMs === 0 || this.#expired) throw this.#expire();
     const started = work();
     if (!isThenable(started)) return started;
     // The race may be lost before it listens.

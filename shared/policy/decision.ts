@@ -57,7 +57,14 @@ export interface Decision {
 }
 
 export function decide(verdict: Verdict, rest?: Partial<Decision>): Decision {
-  return { allowed: verdict !== 'deny', verdict, violations: [], warnings: [], patch: [], ...rest };
+  const decision = {
+    allowed: verdict !== 'deny',
+    verdict,
+    violations: [],
+    warnings: [],
+    patch: [],
+  };
+  return rest ? Object.assign(decision, rest) : decision;
 }
 
 /** V8 is slow to add members to what a spread made, and a folder has many decisions in a call. */

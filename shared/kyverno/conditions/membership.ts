@@ -10,6 +10,11 @@ type Has = (key: string) => boolean;
 /** A list in the policy, or in a context entry, is asked about many keys. */
 const indexes = new WeakMap<unknown[], Has>();
 
+const TOO_FEW_TO_INDEX = 4;
+
+const fits = (text: string, key: string) =>
+  matchesWildcard(text, key) || matchesWildcard(key, text);
+
 export function membership(holds: (keys: string[], has: Has) => boolean) {
   return (key: unknown, value: unknown): boolean => {
     const has = setOf(value);
@@ -21,6 +26,8 @@ export function membership(holds: (keys: string[], has: Has) => boolean) {
 /** A text may be a range, a list in JSON, or the one member. */
 function setOf(value: unknown): Has | undefined {
   if (Array.isArray(value)) {
+    if (value.length <= TOO_FEW_TO_INDEX)
+      return (key) => value.some((one) => fits(textOf(one), key));
     if (!indexes.has(value)) indexes.set(value, indexOf(value));
     return indexes.get(value);
   }

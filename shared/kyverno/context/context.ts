@@ -16,6 +16,7 @@ export function compileContext(
   entries: readonly ContextEntry[] = [],
   extensions: Extensions = {},
 ): (scope: Scope) => Scope {
+  if (entries.length === 0) return (scope) => scope;
   const loaders = entries.map((entry) => ({
     entry,
     load: naming(entry, compileEntry(entry, extensions)),

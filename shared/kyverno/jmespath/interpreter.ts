@@ -49,10 +49,10 @@ class Dialect extends (TreeInterpreter.constructor as new () => Base) {
       case 'MultiSelectHash':
         return value === null ? null : super.visit(node, value);
       case 'Flatten':
-        return super.visit({ type: node.type, child: this.tolerantly(node.child, value) }, value);
+        return flattened(this.tolerantly(node.child, value)) as Visited;
       case 'FilterProjection':
       case 'ValueProjection':
-        return super.visit({ ...node, left: this.tolerantly(node.left, value) }, value);
+        return super.visit({ ...node, left: literal(this.tolerantly(node.left, value)) }, value);
       case 'Function':
         return this.call(node, value);
       default:
@@ -61,12 +61,12 @@ class Dialect extends (TreeInterpreter.constructor as new () => Base) {
   }
 
   /** Policies rely on `keys(missing)[?…]` being null. */
-  private tolerantly(node: Node, value: Value): Node {
+  private tolerantly(node: Node, value: Value): Visited {
     try {
-      return { type: 'Literal', value: this.visit(node, value) } as Node;
+      return this.visit(node, value);
     } catch (error) {
       if (!isOwnFault(error)) throw error;
-      return { type: 'Literal', value: null };
+      return null;
     }
   }
 
@@ -80,6 +80,19 @@ class Dialect extends (TreeInterpreter.constructor as new () => Base) {
       throw new TypeError(`${name}(): ${(error as Error).message}`);
     }
   }
+}
+
+const literal = (value: unknown) => ({ type: 'Literal', value }) as Node;
+
+/** `Array.flat` would take most of the time of a usual expression. */
+function flattened(list: unknown): unknown[] | null {
+  if (!Array.isArray(list)) return null;
+  const items: unknown[] = [];
+  for (const item of list) {
+    if (!Array.isArray(item)) items.push(item);
+    else for (const inner of item) items.push(inner);
+  }
+  return items;
 }
 
 const interpreter = new Dialect();

@@ -36,6 +36,7 @@ export function judgePodSecurity(
   if (level === 'privileged') return PASS;
   const minor = version === 'latest' ? LATEST : Number(version.split('.')[1]);
   const { pod, findings } = assessmentOf(object, level === 'restricted', minor);
+  if (findings.length === 0) return PASS;
   const problems = findings.flatMap(({ names, finding }) => {
     const isExcused = (name?: string) =>
       exclude.some((each) => each.controlName === name && excuses(each, finding, pod));
@@ -46,6 +47,8 @@ export function judgePodSecurity(
   const verdict = `Validation rule '${rule}' failed. It violates PodSecurity "${level}:${version}"`;
   return { status: 'fail', message: `${verdict}: ${problems.join(' ')}` };
 }
+
+const CHECKS = Object.entries(CONTROLS);
 
 interface Assessment {
   readonly pod: PodView;
@@ -71,7 +74,7 @@ function assessmentOf(object: Fields, restricted: boolean, minor: number): Asses
 
 function assess(pod: PodView, restricted: boolean, minor: number): Assessment {
   const findings: Assessment['findings'] = [];
-  for (const [control, check] of Object.entries(CONTROLS)) {
+  for (const [control, check] of CHECKS) {
     for (const finding of check(pod, { restricted, minor })) {
       // A hostPath is also a type of volume that the restricted level does not have.
       const controls =
