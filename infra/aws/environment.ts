@@ -1,6 +1,6 @@
 import { Token } from 'aws-cdk-lib';
 import { isRecord } from '../../shared/json/values.ts';
-import type { Mistake } from '../config/mistakes.ts';
+import type { Mistake } from '../yaml/mistakes.ts';
 import type { DeployedFunction } from './deployed-function.ts';
 
 /** Lambda's rule for a variable's name. */

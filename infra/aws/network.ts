@@ -1,7 +1,7 @@
 import { Annotations, Resource, Stack } from 'aws-cdk-lib';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import { Construct, type IDependable } from 'constructs';
-import type { Mistake } from '../config/mistakes.ts';
+import type { Mistake } from '../yaml/mistakes.ts';
 import type { GatehouseConfigProps, VpcIdProps } from './props.ts';
 
 /** The functions' place in a VPC that was given as a construct. */

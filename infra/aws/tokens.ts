@@ -1,7 +1,7 @@
 import { Token } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
 import { isRecord } from '../../shared/json/values.ts';
-import { type Mistake, recordIn } from '../config/mistakes.ts';
+import { type Mistake, recordIn } from '../yaml/mistakes.ts';
 import type { Path } from '../yaml/read.ts';
 
 /** The keys of an entry that go only into its Lambda's resources. */

@@ -1,6 +1,6 @@
+import type { Mistake } from '../yaml/mistakes.ts';
 import { type PlannedFunction, readsCluster } from './deployment.ts';
 import { lambdasOf, type PlannedLambda } from './lambdas.ts';
-import type { Mistake } from './mistakes.ts';
 
 /** What keeps the members of a bundle from sharing one Lambda. */
 export function mistakesOfBundles(functions: readonly PlannedFunction[]): Mistake[] {

@@ -1,8 +1,8 @@
 import { stringifyJson } from '../../shared/json/codec.ts';
 import { isRecord, ownValue } from '../../shared/json/values.ts';
+import { type Mistake, recordIn } from '../yaml/mistakes.ts';
 import type { Path } from '../yaml/read.ts';
 import type { PlannedFunction } from './deployment.ts';
-import { type Mistake, recordIn } from './mistakes.ts';
 import { isFromFolder } from './plan-folder.ts';
 import { isWoken } from './wakes.ts';
 

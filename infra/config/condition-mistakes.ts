@@ -1,6 +1,6 @@
 import { CompileError } from '../../shared/cel/index.ts';
 import { compileCondition } from '../../shared/simulator/conditions.ts';
-import { type Mistake, recordIn } from './mistakes.ts';
+import { type Mistake, recordIn } from '../yaml/mistakes.ts';
 
 /** Match conditions that do not compile, which an API server would refuse only at the install. */
 export function mistakesOfConditions(raw: Record<string, unknown>): Mistake[] {

@@ -4,10 +4,10 @@
 import { isDnsLabel } from '../../shared/kubernetes/names.ts';
 import { type Exemption, matchesAny } from '../../shared/policy/exemptions.ts';
 import { namesOf } from '../engines/names.ts';
+import type { Mistake } from '../yaml/mistakes.ts';
 import type { Path } from '../yaml/read.ts';
 import { type Deployment, type PlannedFunction, policiesOf, readsCluster } from './deployment.ts';
 import { doubtsOfFleet } from './fleet-mistakes.ts';
-import type { Mistake } from './mistakes.ts';
 import { isFromFolder } from './plan-folder.ts';
 import { wokenJobsOf } from './wakes.ts';
 

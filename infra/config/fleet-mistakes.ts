@@ -1,7 +1,7 @@
 import { FALLBACK_FUNCTION } from '../../shared/lambda/settings.ts';
+import type { Mistake } from '../yaml/mistakes.ts';
 import type { Deployment } from './deployment.ts';
 import { lambdasOf } from './lambdas.ts';
-import type { Mistake } from './mistakes.ts';
 import { lambdaName, stackNameOf } from './resource-names.ts';
 import { isBeside, settingsOf, stackKeysOf } from './stacks.ts';
 

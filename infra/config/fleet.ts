@@ -3,9 +3,9 @@
 import * as z from 'zod';
 import { isRecord } from '../../shared/json/values.ts';
 import { InputError } from '../problems.ts';
+import { describeMistake, mistakesIn } from '../yaml/mistakes.ts';
 import { orEmpty } from './function-schema.ts';
 import { readConfigFile } from './load.ts';
-import { describeMistake, mistakesIn } from './mistakes.ts';
 
 const text = z.string().optional();
 

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { builtInNames } from '../loaders/built-ins.ts';
 import { loadDefinition } from '../loaders/load.ts';
+import { strictly } from '../yaml/mistakes.ts';
 import { functionSchema, orEmpty } from './function-schema.ts';
-import { strictly } from './mistakes.ts';
 import { configSchema } from './schema.ts';
 
 export type JsonSchema = z.core.JSONSchema.BaseSchema;

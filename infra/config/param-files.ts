@@ -3,8 +3,8 @@ import * as z from 'zod';
 import { describeError } from '../../shared/errors/describe.ts';
 import { NAMES_A_FILE } from '../../shared/policy/file-param.ts';
 import { InputError } from '../problems.ts';
+import { type Mistake, mistakesIn } from '../yaml/mistakes.ts';
 import { type Path, readText } from '../yaml/read.ts';
-import { type Mistake, mistakesIn } from './mistakes.ts';
 
 const LARGEST_FILE = 1_000_000;
 

@@ -2,9 +2,9 @@
 import type { Origin } from '../../shared/policy/declaration.ts';
 import { type Exemption, matchesAny } from '../../shared/policy/exemptions.ts';
 import { namesOf } from '../engines/names.ts';
+import type { Mistake } from '../yaml/mistakes.ts';
 import type { PlannedFunction, PlannedPolicy } from './deployment.ts';
 import { name as nameUpTo } from './function-schema.ts';
-import type { Mistake } from './mistakes.ts';
 
 export function isFromFolder(planned: PlannedFunction): planned is PlannedPolicy & FromFolder {
   return planned.type === 'webhook' && planned.bound.declaration.origin !== undefined;

@@ -1,6 +1,13 @@
 import { shortened } from '../../shared/policy/bounds.ts';
 import type { Loader } from '../loaders/loader.ts';
 import { describeProblem, InputError, type Problem } from '../problems.ts';
+import {
+  describeMistake,
+  type Mistake,
+  mistakesIn,
+  recordIn,
+  validParts,
+} from '../yaml/mistakes.ts';
 import type { Path } from '../yaml/read.ts';
 import { mistakesOfBundles } from './bundle-mistakes.ts';
 import { mistakesOfClusterParams } from './cluster-params.ts';
@@ -10,7 +17,6 @@ import { doubtsOf } from './doubts.ts';
 import { mistakesOfFleet } from './fleet-mistakes.ts';
 import { formsOf } from './forms.ts';
 import { withHeldPolicies } from './held-policies.ts';
-import { describeMistake, type Mistake, mistakesIn, recordIn, validParts } from './mistakes.ts';
 import { mistakesOfFunction, sharedSchema, warningsOfFunction } from './plan-function.ts';
 import { type Planning, planRawEntry } from './plan-raw-entry.ts';
 import { configSchema } from './schema.ts';

@@ -1,8 +1,8 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { type Mistake, recordIn } from '../yaml/mistakes.ts';
 import type { Path } from '../yaml/read.ts';
-import { type Mistake, recordIn } from './mistakes.ts';
 
 /** What is wrong in an unchecked config's clusters, domain and files, beyond what its schema says. */
 export function mistakesOfStack(raw: Record<string, unknown>, baseDir: string): Mistake[] {

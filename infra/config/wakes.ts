@@ -3,9 +3,9 @@ import { defineValidator } from '../../shared/policy/define.ts';
 import { isSecret } from '../../shared/policy/scope.ts';
 import type { WokenJob } from '../../shared/wake/admitted.ts';
 import { wakeNameOf } from '../../shared/wake/names.ts';
+import type { Mistake } from '../yaml/mistakes.ts';
 import { type Deployment, modeIn, type PlannedFunction, type PlannedJob } from './deployment.ts';
 import { formsOf } from './forms.ts';
-import type { Mistake } from './mistakes.ts';
 
 const WRITES = ['CREATE', 'UPDATE', 'DELETE'] as const;
 

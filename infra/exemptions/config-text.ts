@@ -9,7 +9,7 @@ import {
   type YAMLSeq,
 } from 'yaml';
 import type { Exemption } from '../../shared/policy/exemptions.ts';
-import { recordIn } from '../config/mistakes.ts';
+import { recordIn } from '../yaml/mistakes.ts';
 
 /** A config with more exemptions under the entries of `functions`. Its comments are kept. */
 export function withExemptions(

@@ -1,4 +1,4 @@
-import { describeMistake, mistakesIn } from '../../infra/config/mistakes.ts';
+import { describeMistake, mistakesIn } from '../../infra/yaml/mistakes.ts';
 
 /** What loading a config would say of these params, one line for each mistake. */
 export function mistakesOfParams(policy, params) {

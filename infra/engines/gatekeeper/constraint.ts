@@ -7,7 +7,7 @@ import type { Match } from '../../../shared/gatekeeper/match.ts';
 import type { Mutation } from '../../../shared/gatekeeper/mutation/mutation.ts';
 import { READ_NAMESPACES } from '../../../shared/gatekeeper/namespaces.ts';
 import type { Shown } from '../../../shared/gatekeeper/review.ts';
-import { describeMistake } from '../../config/mistakes.ts';
+import { describeMistake } from '../../yaml/mistakes.ts';
 import type { Folder, FolderDocument } from '../engine.ts';
 import { originOf } from '../names.ts';
 import { actions, enforcementInCluster, enforcementInSuite, strictestOf } from './actions.ts';

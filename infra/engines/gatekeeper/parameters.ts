@@ -1,6 +1,6 @@
 // What an API server does to a constraint's parameters, by the schema in its template.
 import { copyJson, isRecord, ownValue } from '../../../shared/json/values.ts';
-import { type Mistake, recordIn } from '../../config/mistakes.ts';
+import { type Mistake, recordIn } from '../../yaml/mistakes.ts';
 import type { Path } from '../../yaml/read.ts';
 import { faultOf } from './schema-rules.ts';
 

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { isRecord } from '../../../shared/json/values.ts';
 import { isLabelValue, isQualifiedName } from '../../../shared/kubernetes/names.ts';
-import { describeMistake, type Mistake, mistakesIn } from '../../config/mistakes.ts';
+import { describeMistake, type Mistake, mistakesIn } from '../../yaml/mistakes.ts';
 import type { Path } from '../../yaml/read.ts';
 import type { Folder, FolderDocument } from '../engine.ts';
 

@@ -4,7 +4,7 @@ import { stringifyJson } from '../../../shared/json/codec.ts';
 import { isRecord } from '../../../shared/json/values.ts';
 import { type KubernetesObject, kindOf } from '../../../shared/kubernetes/resource.ts';
 import { type AdmissionRequest, decodeReview } from '../../../shared/review/request.ts';
-import { recordIn } from '../../config/mistakes.ts';
+import { recordIn } from '../../yaml/mistakes.ts';
 
 export function requestOf(written: Record<string, unknown>): AdmissionRequest {
   const isReview =

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { describeMistake } from '../../../../infra/config/mistakes.ts';
 import { settleParameters } from '../../../../infra/engines/gatekeeper/parameters.ts';
+import { describeMistake } from '../../../../infra/yaml/mistakes.ts';
 
 const object = (properties, more) => ({ type: 'object', properties, ...more });
 

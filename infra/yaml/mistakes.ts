@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { isRecord } from '../../shared/json/values.ts';
-import type { Path } from '../yaml/read.ts';
+import type { Path } from './read.ts';
 
 /** A problem in a config, located by its keys. */
 export interface Mistake {
