@@ -1,6 +1,6 @@
 import { wasm } from '../../shared/rego/abi.ts';
+import { LIBRARY_OF, librariesIn, libraryFile } from '../../shared/rego/builtins/libraries.ts';
 import { Instance } from '../../shared/rego/instance.ts';
-import { LIBRARY_OF, librariesIn, libraryFile } from '../../shared/rego/libraries.ts';
 import { WASM_FILE } from '../../shared/rego/program.ts';
 import { compile } from '../compiler/compile.ts';
 import { packagePath } from '../package-root.ts';

@@ -11,7 +11,7 @@ import {
   matchesWithoutReading,
   originalOf,
 } from './match.ts';
-import type { Mutation } from './mutation/mutation.ts';
+import type { Mutation } from './mutation.ts';
 import { namespaceReader } from './namespaces.ts';
 import { type Context, type Review, reviewOf, type Shown } from './review.ts';
 

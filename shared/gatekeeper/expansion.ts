@@ -4,7 +4,7 @@ import { copyJson, isRecord, jsonEqual } from '../json/values.ts';
 import { apiVersionOf, type GroupVersionKind, kindOf } from '../kubernetes/resource.ts';
 import { type AppliesTo, appliesTo } from './apply-to.ts';
 import type { Candidate, NamespaceReader } from './match.ts';
-import { applyMutation, concerns, type Mutation } from './mutation/mutation.ts';
+import { applyMutation, concerns, type Mutation } from './mutation.ts';
 import { valueAt } from './value-at.ts';
 
 export interface Expansion {

@@ -2,7 +2,7 @@ import type { PolicyDeclaration } from '../policy/declaration.ts';
 import { defineMutator } from '../policy/define.ts';
 import { engineSet, type LoadedInput } from '../policy/loaded.ts';
 import { originalOf } from './match.ts';
-import { applyMutation, concerns, type Mutation } from './mutation/mutation.ts';
+import { applyMutation, concerns, type Mutation } from './mutation.ts';
 import { namespaceReader } from './namespaces.ts';
 
 export interface LoadedMutator {

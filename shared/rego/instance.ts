@@ -2,9 +2,9 @@
 import { stringifyJson } from '../json/codec.ts';
 import { type Address, type Memory, type Module, type OpaExports, wasm } from './abi.ts';
 import { HOST_BUILTINS } from './builtins/all.ts';
+import type { Libraries } from './builtins/libraries.ts';
 import { type Builtin, type Evaluation, NoResult } from './builtins/operands.ts';
 import { KeyOrder } from './key-order.ts';
-import type { Libraries } from './libraries.ts';
 import { ITERATE, idOf, REDIRECTS } from './redirects.ts';
 import { parseValue, printValue, wellFormed } from './values/text.ts';
 import type { Value } from './values/value.ts';

@@ -1,7 +1,7 @@
 import type { Json } from '../json/values.ts';
 import { type Address, type Module, wasm } from './abi.ts';
+import { type Libraries, librariesIn } from './builtins/libraries.ts';
 import { Instance, RegoError } from './instance.ts';
-import { type Libraries, librariesIn } from './libraries.ts';
 import { toJson } from './values/json.ts';
 import { RegoObject, RegoSet, type Value } from './values/value.ts';
 

@@ -4,7 +4,7 @@ import type { Permission } from '../../../shared/cluster/permissions.ts';
 import type { Constraint } from '../../../shared/gatekeeper/constraint.ts';
 import type { Expansion } from '../../../shared/gatekeeper/expansion.ts';
 import type { Match } from '../../../shared/gatekeeper/match.ts';
-import type { Mutation } from '../../../shared/gatekeeper/mutation/mutation.ts';
+import type { Mutation } from '../../../shared/gatekeeper/mutation.ts';
 import { READ_NAMESPACES } from '../../../shared/gatekeeper/namespaces.ts';
 import type { Shown } from '../../../shared/gatekeeper/review.ts';
 import { describeMistake } from '../../yaml/mistakes.ts';

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { appliesTo as applies } from '../../../shared/gatekeeper/apply-to.ts';
 import type { Expansion } from '../../../shared/gatekeeper/expansion.ts';
 import { type Match, matchesKind, matchesSource } from '../../../shared/gatekeeper/match.ts';
-import type { Mutation } from '../../../shared/gatekeeper/mutation/mutation.ts';
+import type { Mutation } from '../../../shared/gatekeeper/mutation.ts';
 import type { Folder, FolderDocument } from '../engine.ts';
 import { action, appliesTo, MODE_OF_ACTION, nameOf, readSpec } from './spec.ts';
 

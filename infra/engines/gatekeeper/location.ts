@@ -1,5 +1,5 @@
 // The path language of mutators, as in `spec.containers[name: *].env[name: "MY.VAR"].value`.
-import type { Step } from '../../../shared/gatekeeper/mutation/location.ts';
+import type { Step } from '../../../shared/gatekeeper/edits/location.ts';
 
 const WORD = String.raw`[\w-]+|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`;
 const ENTRY = String.raw`\[\s*(${WORD})\s*:\s*(\*|${WORD})\s*\]`;

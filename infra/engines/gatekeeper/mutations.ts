@@ -1,7 +1,7 @@
 // A folder's mutators, in Gatekeeper's order.
 import { appliesTo, typesIn } from '../../../shared/gatekeeper/apply-to.ts';
 import { matchesKind, matchesSource } from '../../../shared/gatekeeper/match.ts';
-import { MUTATED_OPERATIONS, type Mutation } from '../../../shared/gatekeeper/mutation/mutation.ts';
+import { MUTATED_OPERATIONS, type Mutation } from '../../../shared/gatekeeper/mutation.ts';
 import type { LoadedMutator } from '../../../shared/gatekeeper/mutators.ts';
 import type { Resource } from '../../../shared/kubernetes/resource.ts';
 import type { Folder, FolderDocument } from '../engine.ts';

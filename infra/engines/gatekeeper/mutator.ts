@@ -1,12 +1,12 @@
 // Reads Assign, AssignMetadata, AssignImage and ModifySet, and refuses what Gatekeeper would.
 import * as z from 'zod';
-import { splitImage } from '../../../shared/gatekeeper/mutation/image.ts';
-import type { Step } from '../../../shared/gatekeeper/mutation/location.ts';
+import { splitImage } from '../../../shared/gatekeeper/edits/image.ts';
+import type { Step } from '../../../shared/gatekeeper/edits/location.ts';
 import {
   type Change,
   MUTATED_OPERATIONS,
   type Mutation,
-} from '../../../shared/gatekeeper/mutation/mutation.ts';
+} from '../../../shared/gatekeeper/mutation.ts';
 import { isRecord, jsonEqual } from '../../../shared/json/values.ts';
 import type { Folder, FolderDocument } from '../engine.ts';
 import { parseLocation } from './location.ts';

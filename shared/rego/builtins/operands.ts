@@ -1,5 +1,5 @@
-import type { Libraries } from '../libraries.ts';
 import { RegoNumber, RegoObject, RegoSet, type Value } from '../values/value.ts';
+import type { Libraries } from './libraries.ts';
 
 export interface Evaluation {
   /** What must stay the same until it ends, such as the time. */

@@ -1,11 +1,11 @@
 // Assign, AssignMetadata, AssignImage and ModifySet differ only in what they do at their location.
-import { Unjudgeable } from '../../errors/unjudgeable.ts';
-import { copyJson, jsonEqual } from '../../json/values.ts';
-import { kindOf, type Operation } from '../../kubernetes/resource.ts';
-import { type AppliesTo, appliesTo } from '../apply-to.ts';
-import { type Candidate, type Match, matches, type NamespaceReader } from '../match.ts';
-import { type ImageParts, withImageParts } from './image.ts';
-import { editAt, type Step } from './location.ts';
+import { Unjudgeable } from '../errors/unjudgeable.ts';
+import { copyJson, jsonEqual } from '../json/values.ts';
+import { kindOf, type Operation } from '../kubernetes/resource.ts';
+import { type AppliesTo, appliesTo } from './apply-to.ts';
+import { type ImageParts, withImageParts } from './edits/image.ts';
+import { editAt, type Step } from './edits/location.ts';
+import { type Candidate, type Match, matches, type NamespaceReader } from './match.ts';
 
 export const MUTATED_OPERATIONS = ['CREATE', 'UPDATE'] as const satisfies Operation[];
 
