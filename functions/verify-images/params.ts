@@ -54,7 +54,10 @@ export type Rule = z.output<typeof ruleShape>;
 
 /** Whose word counts for an attestation. Notation makes none. */
 export function attesters(own: SignersParams, rule: Rule): SignersParams {
-  if (signersOf(own).length > 0) return own;
+  if (signersOf(own).length > 0) {
+    // A rule's waiver of the log is for its own signers, but its demand for one is for all.
+    return { ...own, transparencyLog: own.transparencyLog ?? (rule.transparencyLog || undefined) };
+  }
   const { count = rule.count, transparencyLog = rule.transparencyLog } = own;
   return { ...rule, notation: undefined, count, transparencyLog };
 }

@@ -92,7 +92,7 @@ export const signersShape = {
   ),
   transparencyLog: optional(
     z.boolean(),
-    "Require an entry in the trusted root's log. By default only `keyless` does.",
+    "Require of cosign's signers an entry in the trusted root's log. By default only `keyless` does.",
   ),
 };
 export const notationSigners = optional(z.array(notation), 'Notation, and so AWS Signer.');

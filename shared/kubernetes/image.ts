@@ -24,7 +24,8 @@ const LONGEST_REFERENCE = 1024;
  * `undefined` for a reference that the kubelet would refuse as `InvalidImageName`.
  * @example parseImage('nginx:1.29') // { registry: 'docker.io', repository: 'library/nginx', tag: '1.29' }
  */
-export function parseImage(reference: string): Image | undefined {
+export function parseImage(written: string): Image | undefined {
+  const reference = withoutPadding(written);
   if (reference.length > LONGEST_REFERENCE || IMAGE_ID.test(reference)) return undefined;
   const [tagged, digest] = cut(reference, reference.indexOf('@'));
   const colon = tagged.lastIndexOf(':');
@@ -43,6 +44,12 @@ export function parseImage(reference: string): Image | undefined {
   return valid
     ? { registry, repository, ...(tag && { tag }), ...(digest && { digest }) }
     : undefined;
+}
+
+/** A runtime reads a port as a number, so zeros before it make a name of any length that pulls. */
+function withoutPadding(reference: string): string {
+  if (reference.length <= LONGEST_REFERENCE) return reference;
+  return reference.replace(/^([^/]*:)0+(?=[1-9]\d{0,4}\/)/, '$1');
 }
 
 export function isDigest(text: string): boolean {

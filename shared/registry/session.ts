@@ -54,12 +54,29 @@ export function openSession(settings: RegistryHost): Session {
       `${host} denies access to ${repository} (${status}${note}); check the name, and that the policy has credentials that can pull it`,
     );
 
+  // A 401 may be about the credentials, which is an outage, or about one repository, which a tenant
+  // chooses. Signing in to no repository, as `docker login` does, tells the two apart.
+  const statusOf = async (url: URL, signal: AbortSignal, authorization?: string) =>
+    (await send(url, { authorization, mostBytes: LONGEST_TOKEN_REPLY, signal })).status;
+
+  async function requireGoodPassword(authorization: string | undefined, signal: AbortSignal) {
+    if (!authorization?.startsWith('Basic ')) return;
+    const base = new URL('/v2/', origin);
+    // Where anyone may ask this, an answer says nothing of the password.
+    const isGuarded = (await statusOf(base, signal)) === 401;
+    if (!isGuarded || (await statusOf(base, signal, authorization)) !== 200) throw rejected();
+  }
+
   async function fetchToken(repository: string, signal: AbortSignal): Promise<string> {
     const url = tokenUrl(challenge, repository);
     if (!url) throw new RegistryRefusal(`${host} names no usable token service`);
     const authorization = isOwn(url) ? await signIn(signal) : undefined;
     const reply = await send(url, { authorization, mostBytes: LONGEST_TOKEN_REPLY, signal });
-    if (reply.status === 401 && authorization && !reply.isForeign) throw rejected();
+    if (authorization && asksToSignIn(reply)) {
+      const unscoped = new URL(url);
+      unscoped.searchParams.delete('scope');
+      if ((await statusOf(unscoped, signal, authorization)) !== 200) throw rejected();
+    }
     if (reply.status !== 200) throw denied(repository, reply.status, withheldNote(url));
     const { token, seconds } = tokenIn(reply.body);
     if (!token) throw new Unavailable(`the token service of the registry ${host} gave no token`);
@@ -86,18 +103,20 @@ export function openSession(settings: RegistryHost): Session {
     const url = new URL(`/v2/${repository}/${path}`, origin);
     let authorization = await authorize(repository, call.signal);
     let reply = await send(url, { ...call, authorization });
-    // Where a redirect leads has no say in where credentials go.
-    if (reply.status === 401 && !reply.isForeign) {
+    if (asksToSignIn(reply)) {
       challenge = reply.headers['www-authenticate'] ?? '';
       authorization = await authorize(repository, call.signal, authorization);
       if (authorization) reply = await send(url, { ...call, authorization });
-      if (reply.status === 401 && !reply.isForeign && authorization?.startsWith('Basic ')) {
-        throw rejected();
-      }
+      if (asksToSignIn(reply)) await requireGoodPassword(authorization, call.signal);
     }
     if (reply.status !== 401 && reply.status !== 403) return reply;
     throw denied(repository, reply.status, withheldNote(tokenUrl(challenge, repository)));
   };
+}
+
+/** Where a redirect leads has no say in where credentials go. */
+function asksToSignIn({ status, isForeign }: Reply): boolean {
+  return status === 401 && !isForeign;
 }
 
 /** The scope is ours to say: a challenge could ask for a token that pushes. */

@@ -62,6 +62,8 @@ export function taggedAttestation(blob: Buffer, layer: Descriptor): Envelope {
   return attestationOf({
     payload: decode(payload),
     signature: decode(signatures[0].sig),
+    // Under a tag, cosign has the whole envelope stamped.
+    stamped: blob,
     ...proofsOf(layer),
   });
 }

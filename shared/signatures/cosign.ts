@@ -19,6 +19,8 @@ export interface CosignMaterial {
   readonly certificates: readonly X509Certificate[];
   readonly entries: readonly TransparencyLogEntry[];
   readonly timestamps: readonly Buffer[];
+  /** What the timestamps are of, where that is more than the signature. */
+  readonly stamped?: Buffer;
 }
 
 const MOST_PROOFS = 5;
@@ -65,7 +67,7 @@ function byCertificate(material: CosignMaterial, signer: CertificateSigner): Sig
     throw new Rejection('transparency', 'has a certificate that no trusted log has recorded');
   }
   const ends = (times.length > 0 ? times : [undefined]).map((each) => requireValidAt(chain, each));
-  return { who, until: Math.min(...ends) };
+  return { who, key: fingerprintOf(leaf.publicKey), until: Math.min(...ends) };
 }
 
 function entriesOf(
@@ -80,14 +82,15 @@ function entriesOf(
     .filter((entry) => isEntryOf(logged, entry, trustIn(signer.trustedRoot)));
 }
 
-function stampedTimes({ timestamps, signature }: CosignMaterial, signer: CertificateSigner) {
+function stampedTimes(material: CosignMaterial, signer: CertificateSigner) {
+  const { timestamps, signature, stamped = signature } = material;
   const authorities = [
     ...trustIn(signer.trustedRoot).timestampAuthorities,
     authorityIn(signer.timestampAuthorities ?? ''),
   ];
   return timestamps
     .slice(0, MOST_PROOFS)
-    .flatMap((stamp) => stampedTime(stamp, signature, authorities) ?? []);
+    .flatMap((stamp) => stampedTime(stamp, stamped, authorities) ?? []);
 }
 
 function otherSigner(): Rejection {

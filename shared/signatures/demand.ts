@@ -91,6 +91,8 @@ export interface Envelope {
 export interface Signature {
   /** The same for all signatures by one key or one identity. */
   readonly who: string;
+  /** The key behind an identity, unless a signing service holds it for many. */
+  readonly key?: string;
   /** When it stops being good, in milliseconds since 1970. */
   readonly until: number;
 }

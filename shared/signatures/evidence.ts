@@ -29,13 +29,15 @@ export async function evidenceIn(
 
 /**
  * How many signers can each be given a key or an identity of its own. One signature may fit two
- * signers, as when patterns overlap, and must count once.
+ * signers, as when patterns overlap or a listed key also has a certificate, and must count once.
  */
 export function distinctSigners(evidence: readonly Evidence[]): number {
+  const holderOf = holdersIn(evidence);
   const holders = new Map<string, Signer>();
   const place = (signer: Signer, tried: Set<string>): boolean =>
-    evidence.some(({ who, signer: each }) => {
-      if (each !== signer || tried.has(who)) return false;
+    evidence.some((each) => {
+      const who = holderOf(each.who);
+      if (each.signer !== signer || tried.has(who)) return false;
       const holder = holders.get(who);
       tried.add(who);
       if (holder !== undefined && !place(holder, tried)) return false;
@@ -44,4 +46,17 @@ export function distinctSigners(evidence: readonly Evidence[]): number {
     });
   const signers = new Set(evidence.map(({ signer }) => signer));
   return [...signers].filter((signer) => place(signer, new Set())).length;
+}
+
+/** Gives one name to all the keys and identities that certificates tie together. */
+function holdersIn(signatures: readonly Signature[]): (name: string) => string {
+  const sameAs = new Map<string, string>();
+  const holderOf = (name: string): string => {
+    const other = sameAs.get(name);
+    return other === undefined ? name : holderOf(other);
+  };
+  for (const { who, key = who } of signatures) {
+    if (holderOf(key) !== holderOf(who)) sameAs.set(holderOf(key), holderOf(who));
+  }
+  return holderOf;
 }

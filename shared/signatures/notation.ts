@@ -11,6 +11,7 @@ import {
   subjectOf,
 } from './certificates.ts';
 import type { Envelope, NotationSigner, Signature } from './demand.ts';
+import { fingerprintOf } from './keys.ts';
 import { hasSubject, isOfProfile } from './notation-identity.ts';
 import { quoted, Rejection } from './rejection.ts';
 import { stampedTime } from './timestamp.ts';
@@ -112,7 +113,8 @@ function notationSignature(envelope: Jws, header: Header, signer: NotationSigner
   }
   const expiry = header[EXPIRY] ? Date.parse(header[EXPIRY]) : Infinity;
   if (expiry <= Date.now()) throw new Rejection('expired', `expired at ${header[EXPIRY]}`);
-  return { who, until: Math.min(expiry, requireValidAt(chain, signedAt)) };
+  const key = storeType === 'ca' ? fingerprintOf(leaf.publicKey) : undefined;
+  return { who, key, until: Math.min(expiry, requireValidAt(chain, signedAt)) };
 }
 
 function isIntact(envelope: Jws, algorithm: string, key: KeyObject): boolean {

@@ -23,6 +23,8 @@ export interface VerifyOptions {
    * every call, cached or not, so it may depend on the time.
    */
   objectionTo?(statement: Statement): string | undefined;
+  /** Tells one `objectionTo` from another, so that what each accepted is remembered apart. */
+  readonly condition?: string;
   /** Read all that match, and do not stop at the first that are enough. */
   readonly all?: boolean;
 }
@@ -53,10 +55,10 @@ export function createImageVerifier(client: RegistryClient): ImageVerifier {
   const discovery = discoveryIn(client);
   const cache = boundedCache<Evidence[]>(CACHED_BYTES);
   return {
-    async verify(image, demand, { signal, objectionTo, all = false }) {
+    async verify(image, demand, { signal, objectionTo, condition, all = false }) {
       const place = placeOf(image, demand);
       const key = createHash('sha256')
-        .update(JSON.stringify([place, demand, all]))
+        .update(JSON.stringify([place, demand, condition, all]))
         .digest('hex');
       const objections = new Map<Statement, string | undefined>();
       const accepted = (evidence: Evidence[]) =>

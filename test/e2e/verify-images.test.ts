@@ -139,7 +139,7 @@ describeWith(['kubernetes', 'cosign', 'notation', 'openssl'], 'verify-images', (
         const moved = await registry.push(image.repository);
         await expectDenied(
           moved,
-          `spec.containers[0].image: "${moved.pinned}" in container "app" has no signature; if the tag v1 was signed, it has moved since. Have a trusted signer sign ${moved.digest}`,
+          `spec.containers[0].image: "${moved.pinned}" in container "app" has no signature; the tag v1 now points at ${moved.digest}, and may have moved after signing`,
         );
 
         const signatures = await registry.manifest(image.repository, image.attachedAt + suffix);
@@ -171,7 +171,7 @@ describeWith(['kubernetes', 'cosign', 'notation', 'openssl'], 'verify-images', (
       const scan = (predicate) => signing.attest(image, { format, key, type: SCAN, predicate });
       await scan({ scannedAt: new Date(Date.now() - 169 * HOUR_MS) });
       const denial = await outcomeOf(image);
-      expect(denial).toContain('has an attestation, but no signature; have a trusted signer sign');
+      expect(denial).toContain('has an attestation, but no signature');
       expect(denial).toContain(
         `has an attestation of ${SCAN} that fails its condition: the scan is over a week old`,
       );

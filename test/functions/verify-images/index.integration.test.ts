@@ -8,6 +8,7 @@ import { testPolicy } from '../../../shared/testing/index.ts';
 import { startAwsAnswers } from '../../harness/aws-answers.ts';
 import { configFile, folderWith } from '../../harness/files.ts';
 import { describeWith } from '../../harness/parts.ts';
+import { issue } from '../../harness/pki.ts';
 import { gatehouse } from '../../harness/processes.ts';
 import { startRegistry } from '../../harness/registry.ts';
 import { startSigning } from '../../harness/signing.ts';
@@ -98,6 +99,66 @@ describeWith(['cosign', 'openssl'], 'verify-images', () => {
     expect((await tester(pin, { rule }).create(pod)).patch).toEqual([]);
     expect((await tester(verify, { rule }).create(pod)).allowed).toBe(true);
     expect(registry.calls).toEqual([]);
+  });
+
+  test('zeros before a port hide no image, however many', async () => {
+    const padded = unsigned.pinned.replace(':', `:${'0'.repeat(2000)}`);
+    expect((await tester(verify).create(podOf([padded]))).messages).toEqual([
+      expect.stringContaining('has no signature'),
+    ]);
+  });
+
+  test('a denial says where a tag points, but only if it does', async () => {
+    const { tagged, pinned, byDigest, digest } = unsigned;
+    const told = async (image) => {
+      const { messages } = await tester(verify).create(podOf([image]));
+      return messages.map((message) => message.split('has no signature; ')[1]).join();
+    };
+    const moved = `the tag v1 now points at ${digest}, and may have moved after signing. Have a trusted signer sign that digest, or use another image`;
+    const plain = 'have a trusted signer sign it, or use another image';
+    expect(await told(tagged)).toBe(moved);
+    expect(await told(pinned)).toBe(moved);
+    expect(await told(byDigest)).toBe(plain);
+    expect(await told(pinned.replace(':v1', ':v2'))).toBe(plain);
+    failFor({ repository: 'manifests/v1' }, 429);
+    expect(await told(pinned)).toBe(plain);
+  });
+
+  test('a key that also has a certificate counts once', async () => {
+    const [root, image] = await Promise.all([issue('root'), registry.push('acme/counted')]);
+    const certificate = await issue('build', { issuer: root });
+    const certified = await signing.key(certificate);
+    await signing.sign(image, { format: 'tag', key: certified, certificate });
+    const judge = (keys) =>
+      tester(verify, { rule: { keys, certificates: [{ roots: root.cert }], count: 2 } }).create(
+        podOf([image.pinned]),
+      );
+    expect((await judge([certified.pem])).messages).toEqual([
+      expect.stringContaining('from 1 of the 2 signers'),
+    ]);
+    await signing.sign(image, { format: 'tag', key });
+    expect((await judge([certified.pem, key.pem])).verdict).toBe('allow');
+  });
+
+  test("attestations of one type are remembered apart, and held to the rule's log", async () => {
+    const image = await registry.push('acme/attested');
+    const type = 'https://example.com/check/v1';
+    const attestations = [];
+    for (const name of ['lint', 'scan']) {
+      await signing.attest(image, { format: 'tag', key, type, predicate: { name } });
+      const condition = `predicate.name == '${name}'`;
+      attestations.push({ predicateType: type, keys: [key.pem], condition });
+    }
+    const pod = podOf([image.pinned]);
+    const policy = tester(verify, { rule: { keys: [], attestations } });
+    expect((await policy.create(pod)).verdict).toBe('allow');
+    registry.reset();
+    expect((await policy.create(pod)).verdict).toBe('allow');
+    expect(registry.calls).toEqual([]);
+    const logged = tester(verify, { rule: { keys: [], attestations, transparencyLog: true } });
+    expect((await logged.create(pod)).messages).toEqual([
+      expect.stringContaining('has no valid entry in a trusted transparency log'),
+    ]);
   });
 
   test('a Pod of hundreds of images is refused unread', async () => {

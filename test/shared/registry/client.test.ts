@@ -203,6 +203,19 @@ describe('credentials', () => {
     expect(await manifestFrom(basic, { login })).toBe(rejected);
   });
 
+  test('that are good, but not for one repository, rule the image out', async () => {
+    const denied = 'refused: R denies access to acme/web (401)';
+    const { tokens, registry } = await withTokens((url, given) =>
+      given === BASIC && !url.includes('scope') ? [200, '{"token":"none"}'] : [401],
+    );
+    expect(await manifestFrom(registry, { login, tokenHost: tokens.name })).toContain(denied);
+    const asked = [401, '', { 'www-authenticate': 'Basic realm="r"' }];
+    const basic = await host((url, given) => (url === '/v2/' && given === BASIC ? [200] : asked));
+    expect(await manifestFrom(basic, { login })).toContain(denied);
+    const open = await host((url) => (url === '/v2/' ? [200] : asked));
+    expect(await manifestFrom(open, { login })).toContain('rejects the credentials');
+  });
+
   test('never follow a redirect, nor answer a challenge from where it leads', async () => {
     const elsewhere = await host((url) =>
       url === '/open' ? [200, '{}'] : challenge(elsewhere.name),

@@ -1,8 +1,11 @@
+import { readFileSync } from 'node:fs';
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
 import { createRegistryClient, registrySignal } from '../../../shared/index.ts';
 import { createImageVerifier } from '../../../shared/signatures/verifier.ts';
-import { describeWith } from '../../harness/parts.ts';
+import { folderWith } from '../../harness/files.ts';
+import { describeWith, programPath } from '../../harness/parts.ts';
 import { HOUR_MS, issue } from '../../harness/pki.ts';
+import { run } from '../../harness/processes.ts';
 import { startRegistry } from '../../harness/registry.ts';
 import { ISSUER, startSigning } from '../../harness/signing.ts';
 
@@ -238,6 +241,28 @@ describeWith(['cosign', 'notation', 'openssl'], 'what the real programs signed',
         'no valid entry in a trusted transparency log',
       );
     }
+  });
+
+  // Cosign 2 stores these. Cosign 3.0 refuses to, so the timestamp is added by hand.
+  test("a tagged attestation's timestamp is of its whole envelope", async () => {
+    const image = await push();
+    const options = { format: 'tag', identity: WORKFLOW, logged: false };
+    await signing.attest(image, { ...options, type: SCAN, predicate: {} });
+    const tag = `${image.attachedAt}.att`;
+    const stored = await registry.manifest(image.repository, tag);
+    const [{ digest, annotations }] = stored.layers;
+    const cwd = folderWith({});
+    const query = ['ts', '-query', '-sha256', '-digest', digest.split(':')[1], '-out', 'query'];
+    await run(programPath('openssl'), query, { cwd });
+    const body = readFileSync(`${cwd}/query`);
+    const reply = await fetch(signing.sigstore.timestampUrl, { method: 'POST', body });
+    annotations['dev.sigstore.cosign/rfc3161timestamp'] = JSON.stringify({
+      SignedRFC3161Timestamp: Buffer.from(await reply.arrayBuffer()).toString('base64'),
+    });
+    await registry.putManifest(image.repository, tag, stored);
+    later(24);
+    const signers = [keyless({}, { transparencyLog: false })];
+    expect(await judged(image, { signers, predicateType: SCAN })).toBe('verified');
   });
 
   test("a certificate from one's own authority, through an intermediate", async () => {
