@@ -45,7 +45,7 @@ export const BRIDGES = [
   },
   {
     name: 'API front',
-    gap: "MiniStack's API is not at the stack's amazonaws.com URL, so the output names a TLS front on loopback that forwards to it, and caBundleFile trusts the front.",
+    gap: "MiniStack's API is not at the stack's amazonaws.com URL, so the output names a TLS front on loopback that forwards to it in its account, and caBundleFile trusts the front.",
     apply({ Outputs }, { frontUrl }) {
       const [, output] = Object.entries(Outputs).find(([key]) => key.endsWith('Endpoint'));
       Outputs[OWN_ENDPOINT] = { Value: output.Value };
@@ -70,7 +70,10 @@ export const BRIDGES = [
 /** Forwards to the API that the stack's own output names, so a wrong output reaches nothing. */
 export function startApiFront(account, stackName) {
   let host;
-  return startTlsFront(account, async () => {
+  // MiniStack looks for an API only in the account that a request names.
+  const owner = account.id && { authorization: `AWS ${account.id}:unsigned` };
+  return startTlsFront(account, async (incoming) => {
+    Object.assign(incoming.headers, owner);
     if (host) return host;
     const { Outputs } = await account.stack(stackName);
     const { OutputValue } = Outputs.find(({ OutputKey }) => OutputKey === OWN_ENDPOINT);

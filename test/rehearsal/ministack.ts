@@ -56,6 +56,7 @@ function viewOf(settings) {
 
   return {
     endpoint,
+    id: settings.credentials?.accessKeyId,
     /** The stack's description, or `undefined` if there is none. */
     async stack(name) {
       const { Stacks } = await stacks.describeStacks({});
