@@ -11,7 +11,7 @@ export async function tryToCreate({ transport }, path, object) {
 }
 
 export function tryPod(cluster, image) {
-  const pod = { metadata: { name: 'web' }, spec: { containers: [{ name: 'web', image }] } };
+  const pod = { metadata: { name: 'trial' }, spec: { containers: [{ name: 'web', image }] } };
   return tryToCreate(cluster, '/api/v1/namespaces/default/pods', pod);
 }
 
