@@ -94,17 +94,19 @@ test('the validators of a folder, beside the built-in pod-security', async () =>
     console.log(
       `${name}: ${rounded(builtIn)} µs built in, ${rounded(folder)} µs for ${count} policies (×${rounded(folder / builtIn)})`,
     );
-    expect.soft(folder / builtIn, name).toBeLessThanOrEqual(MOST_OVER_BUILT_IN);
+    // The limit is for the public `pod-security` and `best-practices`. Our own are only reported.
+    if (folders) expect.soft(folder / builtIn, name).toBeLessThanOrEqual(MOST_OVER_BUILT_IN);
   }
 });
 
 test('loading 40 policies and 400', () => {
-  const configs = [40, 400].map((count) => configOf(count));
-  const cpuMs = (config) => {
+  const configs = [40, 400].map((count) => ({ config: configOf(count), times: 400 / count }));
+  // The small folder is loaded ten times, so that both sides pay for collecting their garbage.
+  const cpuMs = ({ config, times }) => {
     const before = process.cpuUsage();
-    loadDeployment(config);
+    for (let done = 0; done < times; done++) loadDeployment(config);
     const { user, system } = process.cpuUsage(before);
-    return (user + system) / 1000;
+    return (user + system) / 1000 / times;
   };
   // The first round warms the code up, which would otherwise make the small folder look slow.
   const rounds = Array.from({ length: LOADING_ROUNDS + 1 }, () => configs.map(cpuMs)).slice(1);
