@@ -27,14 +27,23 @@ const PASSED_OVER_KINDS = /^(UpdateRequest|(Cluster)?(Admission|BackgroundScan)R
 const ownsGroup = (group: string) =>
   /(^|\.)kyverno\.io$/.test(group) && !PASSED_OVER_GROUPS.includes(group);
 
-/** Chainsaw waits for a policy to be ready with a document that has its status and no rules. */
+/** What a policy of any kind needs one of in order to do something. */
+const POLICY_BODIES = [
+  'rules',
+  'validations',
+  'mutations',
+  'generate',
+  'matchConstraints',
+  'schedule',
+];
+
+/** Chainsaw waits for a policy to be ready with a document that has its status and no body. */
 function isAssertion(document: unknown): boolean {
   if (!isRecord(document)) return false;
-  const { apiVersion, kind: _, metadata: __, status, spec, ...rest } = document;
+  const { apiVersion, kind, status, spec } = document;
   const [group = ''] = String(apiVersion).split('/');
-  return (
-    ownsGroup(group) && isRecord(status) && Object.keys({ ...rest, ...Object(spec) }).length === 0
-  );
+  const isPolicy = ownsGroup(group) && String(kind).endsWith('Policy');
+  return isPolicy && isRecord(status) && !POLICY_BODIES.some((key) => key in Object(spec));
 }
 
 export const kyverno: Engine = {

@@ -153,6 +153,7 @@ test('a GitOps folder loads, with its tests and its other files', () => {
     'tests/chainsaw-test.yaml': document('chainsaw.kyverno.io/v1alpha1', 'Test'),
     'tests/ready.yaml': {
       ...document('kyverno.io/v1', 'ClusterPolicy'),
+      spec: { validationFailureAction: 'Enforce' },
       status: { "(conditions[?type == 'Ready'])": [{ status: 'True' }] },
     },
     'tests/any-ready.yaml':
