@@ -12,7 +12,7 @@ spec:
         apiVersion: networking.k8s.io/v1
         kind: NetworkPolicy
         name: deny-ingress
-        namespace: '{{ request.object.metadata.name }}'
+        namespace: "{{ request.object.metadata.name }}"
         synchronize: true
         data:
           spec:

@@ -12,4 +12,4 @@ spec:
         patchStrategicMerge:
           metadata:
             labels:
-              +(team): '{{ request.namespace }}'
+              +(team): "{{ request.namespace }}"

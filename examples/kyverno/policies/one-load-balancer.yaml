@@ -18,8 +18,8 @@ spec:
             jmesPath: "items[?spec.type == 'LoadBalancer'].metadata.name"
       validate:
         failureAction: Enforce
-        message: '{{ balancers[0] }} is the load balancer of this namespace; use an Ingress.'
+        message: "{{ balancers[0] }} is the load balancer of this namespace; use an Ingress."
         deny:
           conditions:
             all:
-              - { key: '{{ length(balancers) }}', operator: GreaterThan, value: 0 }
+              - { key: "{{ length(balancers) }}", operator: GreaterThan, value: 0 }

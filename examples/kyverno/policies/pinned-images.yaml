@@ -14,7 +14,7 @@ spec:
         pattern:
           spec:
             containers:
-              - image: '*:* & !*:latest'
+              - image: "*:* & !*:latest"
 ---
 apiVersion: kyverno.io/v2
 kind: PolicyException

@@ -10,13 +10,13 @@ spec:
   template:
     metadata: { labels: { app: web } }
     spec:
-      containers: [{ name: app, image: 'nginx:latest' }]
+      containers: [{ name: app, image: "nginx:latest" }]
 ---
 apiVersion: v1
 kind: Pod
 metadata: { name: preview-7, namespace: shop }
 spec:
-  containers: [{ name: app, image: 'nginx:latest' }]
+  containers: [{ name: app, image: "nginx:latest" }]
 ---
 apiVersion: v1
 kind: Service
