@@ -25,11 +25,11 @@ test('the code in the page on pod policies is that of the tested examples', () =
 });
 
 test('the migration tables link to built-ins that exist', () => {
-  const linked = read('docs/migrating.md').match(/(?<=\(policies\.md#)[^)]+/g);
+  const linked = read('docs/built-in-counterparts.md').match(/(?<=\(policies\.md#)[^)]+/g);
   expect(builtInNames()).toEqual(expect.arrayContaining(linked));
 });
 
-test.each(['policies.md', 'migrating.md'])('%s has a row for every control', (page) => {
+test.each(['policies.md', 'built-in-counterparts.md'])('%s has a row for every control', (page) => {
   for (const control of Object.keys(CONTROLS)) {
     expect(read(`docs/${page}`)).toMatch(new RegExp(`\\| (\`runAsNonRoot\`, )?\`${control}\`[ ,]`));
   }
