@@ -6,6 +6,7 @@ import {
   paginateListStackResources,
 } from '@aws-sdk/client-cloudformation';
 import { GetAliasCommand, LambdaClient, UpdateAliasCommand } from '@aws-sdk/client-lambda';
+import { parse } from 'yaml';
 import { forEachAtOnce } from '../at-once.ts';
 import { LIVE_ALIAS } from '../config/resource-names.ts';
 import { absentIfNoSuchResource } from '../operate/aws-clients.ts';
@@ -24,7 +25,8 @@ export async function deployedTemplate({ stackName, aws }: StackAddress): Promis
   const { TemplateBody = '{}' } = await new CloudFormationClient(aws).send(
     new GetTemplateCommand({ StackName: stackName }),
   );
-  return JSON.parse(TemplateBody);
+  // The CDK CLI sends a small template as YAML, unless it is an asset.
+  return parse(TemplateBody, { version: '1.1' });
 }
 
 /** The stack as it runs now. */
