@@ -1,6 +1,7 @@
 import type { ClusterReader } from '../cluster/client.ts';
 import type { Permission } from '../cluster/permissions.ts';
 import { matchesSelector, parseLabelSelector } from '../kubernetes/label-selector.ts';
+import { LAST_APPLIED } from '../kubernetes/names.ts';
 import type { KubernetesObject, Resource } from '../kubernetes/resource.ts';
 import { Namespace } from '../kubernetes/resources.ts';
 import { isSecret } from '../policy/scope.ts';
@@ -28,8 +29,6 @@ export type Selects = (watch: Watch) => (object: KubernetesObject) => boolean;
 
 /** Marks a Secret that holds rendered output, which must not feed the next rendering. */
 export const OUTPUT_LABEL = 'gatehouse.dev/rendered-output';
-
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 const NAMESPACE_LABELS = { metadataOnly: true, withoutManagedFields: true };
 

@@ -26,3 +26,6 @@ export function isLabelValue(text: string): boolean {
 
 /** The one label that every namespace is known to have. */
 export const NAME_LABEL = 'kubernetes.io/metadata.name';
+
+/** The annotation in which `kubectl apply` keeps a copy of the manifest. */
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';

@@ -1,4 +1,5 @@
 import { isRecord } from '../json/values.ts';
+import { LAST_APPLIED } from '../kubernetes/names.ts';
 
 /** Returns a value of the same shape, with secrets blanked in every string. */
 export type Redactor = <T>(value: T) => T;
@@ -35,11 +36,19 @@ function secretValuesOf(object: unknown): string[] {
   const plain = [
     ...encoded.map((value) => Buffer.from(value, 'base64').toString()),
     ...stringsIn(object.stringData),
+    ...manifestsIn(object.metadata),
   ];
   return [
     ...encoded,
     ...plain.flatMap((value) => [value.trim(), JSON.stringify(value).slice(1, -1)]),
   ];
+}
+
+/** The copy that `kubectl apply` keeps has the values with escapes of its own, so all of it is hidden. */
+function manifestsIn(metadata: unknown): string[] {
+  const annotations = isRecord(metadata) && metadata.annotations;
+  const applied = isRecord(annotations) && annotations[LAST_APPLIED];
+  return typeof applied === 'string' ? [applied] : [];
 }
 
 function stringsIn(map: unknown): string[] {

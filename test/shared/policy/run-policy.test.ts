@@ -10,6 +10,7 @@ import {
   Secret,
   Unavailable,
 } from '../../../shared/index.ts';
+import { LAST_APPLIED } from '../../../shared/kubernetes/names.ts';
 import { bindPolicy } from '../../../shared/policy/bind.ts';
 import { shownWarnings } from '../../../shared/policy/decision.ts';
 import { NEEDS_A_CLUSTER, runPolicy } from '../../../shared/policy/run-policy.ts';
@@ -205,7 +206,10 @@ test.each(['deny', 'throw'])(
     const secret = {
       apiVersion: 'v1',
       kind: 'Secret',
-      metadata: { name: 'db' },
+      metadata: {
+        name: 'db',
+        annotations: { [LAST_APPLIED]: JSON.stringify({ stringData: { password: plain } }) },
+      },
       data: { password: encoded },
     };
     const everything = JSON.stringify([await review(reviewFor(secret)), logs]);
