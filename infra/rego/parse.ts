@@ -13,6 +13,8 @@ export interface ParsedSource extends Source {
   readonly module: Module;
 }
 
+const IS_V1 = 'this is Rego v1, so add `import rego.v1`, or give its source `version: v1`';
+
 /** The template's own source comes first. */
 export function parseTemplate(
   opa: Opa,
@@ -23,8 +25,12 @@ export function parseTemplate(
   for (const source of [{ text: rego }, ...libs.map((text, lib) => ({ text, lib }))]) {
     const { module, errors = [] } = parse(opa, source.text, version === 'v1');
     if (module) sources.push({ ...source, module });
+    const isLater = !module && version !== 'v1' && parse(opa, source.text, true).module;
     for (const { message, location } of errors) {
-      problems.push({ ...placeOf(source, location), message });
+      problems.push({
+        ...placeOf(source, location),
+        message: isLater ? `${message}; ${IS_V1}` : message,
+      });
     }
   }
   return { sources, problems };

@@ -8,6 +8,7 @@ import type { InventoryRead, RegoReads } from './template.ts';
 export const NO_READS: RegoReads = { userInfo: false, namespaceObject: false, inventory: [] };
 
 const OWN_NAMESPACE = ['input.review.namespace', 'input.review.object.metadata.namespace'];
+const OWN_GROUP = ['input.review.kind.group', 'input.review.object.apiVersion'];
 const OWN_KIND = ['input.review.kind.kind', 'input.review.object.kind'];
 
 export function readsOf(sources: readonly ParsedSource[]): RegoReads {
@@ -28,15 +29,19 @@ export function readsOf(sources: readonly ParsedSource[]): RegoReads {
   };
 }
 
-function kindsAskedFor([main]: readonly ParsedSource[]): Pick<RegoReads, 'kinds'> {
+function kindsAskedFor([main]: readonly ParsedSource[]): Pick<RegoReads, 'kinds' | 'groups'> {
   const rules =
     main?.module.rules?.filter(({ head }) => namesOf(head.ref)[0] === 'violation') ?? [];
-  const kinds = rules.map(({ body, else: otherwise }) => {
+  const asked = rules.map(({ body, else: otherwise }) => {
     const plain = otherwise ? [] : body.filter((expression) => !expression.with);
-    const { constants } = factsOf(plain, () => true);
-    return OWN_KIND.map((path) => constants.get(path)).find(Boolean);
+    return factsOf(plain, () => true).constants;
   });
-  return kinds.every((kind) => kind !== undefined) ? { kinds: [...new Set(kinds)] } : {};
+  const kinds = asked.map((constants) => OWN_KIND.map((path) => constants.get(path)).find(Boolean));
+  if (!kinds.every((kind) => kind !== undefined)) return {};
+  const groups = asked
+    .flatMap((constants) => OWN_GROUP.map((path) => constants.get(path)?.split('/')[0] ?? ''))
+    .filter((group) => group.includes('.'));
+  return { kinds: [...new Set(kinds)], ...(groups.length > 0 && { groups: [...new Set(groups)] }) };
 }
 
 /** Nothing, for a path at which the inventory never has anything. */

@@ -41,6 +41,8 @@ export interface RegoReads {
   readonly inventory: readonly InventoryRead[];
   /** Set if each rule of `violation` asks for one kind of object, so that no other can violate. */
   readonly kinds?: readonly string[];
+  /** The API groups that those rules ask for, and that may be custom. */
+  readonly groups?: readonly string[];
 }
 
 export interface CompiledTemplate {

@@ -34,6 +34,8 @@ export interface Prepared<Code> {
   readonly access: readonly Permission[];
   /** Set if the code objects to no other kinds than these. */
   readonly kinds?: readonly string[];
+  /** Custom groups in which it looks for them. */
+  readonly groups?: readonly string[];
 }
 
 const constraintSpec = z
@@ -46,7 +48,7 @@ const constraintSpec = z
 /** `undefined` if it is refused, or applies to nothing. */
 export function readConstraint(
   document: FolderDocument,
-  { template, shows, access: reads, kinds }: Prepared<unknown>,
+  { template, shows, access: reads, kinds, groups }: Prepared<unknown>,
   { folder, settings, ...all }: Surroundings,
 ): Constraint | undefined {
   const spec = readSpec(folder, document, constraintSpec, ['parameters']);
@@ -59,7 +61,7 @@ export function readConstraint(
     folder.warn(document, 'it never runs, because none of its enforcement points is in a cluster');
     return undefined;
   }
-  const match = withinKinds(spec.match, kinds);
+  const match = withinKinds(spec.match, kinds, groups);
   const expansions = expansionsFor(match, all.expansions);
   const mutations = mutationsFor(expansions, all.mutations);
   const excluded = settings.excludedFrom('webhook');
@@ -93,11 +95,17 @@ export function readConstraint(
 }
 
 /** A constraint often leaves the kinds to its template, and would be sent every request. */
-function withinKinds(match: Match, kinds: readonly string[] | undefined): Match {
+function withinKinds(match: Match, kinds?: readonly string[], groups?: readonly string[]): Match {
   if (!kinds) return match;
   const entries = match.kinds?.length ? match.kinds : [{}];
   const isOpen = (listed: readonly string[] = []) => listed.length === 0 || listed.includes('*');
-  return { ...match, kinds: entries.map((one) => (isOpen(one.kinds) ? { ...one, kinds } : one)) };
+  const narrowed = entries.map((one) => (isOpen(one.kinds) ? { ...one, kinds } : one));
+  // Without a group, a kind such as Service would get a rule for Kubernetes' own alone.
+  const custom = groups ? narrowed.filter(({ apiGroups }) => isOpen(apiGroups)) : [];
+  return {
+    ...match,
+    kinds: [...narrowed, ...custom.map((one) => ({ ...one, apiGroups: groups }))],
+  };
 }
 
 /** Pruning is the API server's doing, so a suite's constraints keep all their parameters. */

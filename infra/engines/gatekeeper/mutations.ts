@@ -3,12 +3,12 @@ import { appliesTo, typesIn } from '../../../shared/gatekeeper/apply-to.ts';
 import { matchesKind, matchesSource } from '../../../shared/gatekeeper/match.ts';
 import { MUTATED_OPERATIONS, type Mutation } from '../../../shared/gatekeeper/mutation.ts';
 import type { LoadedMutator } from '../../../shared/gatekeeper/mutators.ts';
-import type { Resource } from '../../../shared/kubernetes/resource.ts';
+import { isSameKind, type Resource } from '../../../shared/kubernetes/resource.ts';
 import type { Folder, FolderDocument } from '../engine.ts';
 import { readMutator } from './mutator.ts';
 import { namespacesOf } from './selectors.ts';
 import { nameOf } from './spec.ts';
-import { distinct, inScopeOf, resourcesMatching, servedResourcesOf } from './targets.ts';
+import { distinct, inScopeOf, POD_DEBUG, resourcesMatching, servedResourcesOf } from './targets.ts';
 
 export function readMutations(folder: Folder, documents: readonly FolderDocument[]): Mutation[] {
   const keyOf = (document: FolderDocument) => `${document.object.kind} ${nameOf(document)}`;
@@ -68,7 +68,7 @@ export function mutatorsOf(
   });
 }
 
-function targetsOf(folder: Folder, { applyTo, match }: Mutation): Resource[] {
+function targetsOf(folder: Folder, { applyTo, match, location }: Mutation): Resource[] {
   if (!applyTo) {
     const operations = MUTATED_OPERATIONS;
     return resourcesMatching(folder, match).map((resource) => ({ ...resource, operations }));
@@ -77,6 +77,17 @@ function targetsOf(folder: Folder, { applyTo, match }: Mutation): Resource[] {
     typesIn(entry)
       .filter((type) => matchesKind(match, type))
       .flatMap((type) => servedResourcesOf(folder, type))
-      .map((resource) => ({ ...resource, operations })),
+      .flatMap((resource) => [
+        { ...resource, operations },
+        ...(operations.includes('UPDATE') && editsDebugContainers(resource, location)
+          ? [POD_DEBUG]
+          : []),
+      ]),
   );
+}
+
+/** They are only ever added through their subresource, which drops an edit to any other field. */
+function editsDebugContainers(resource: Resource, location: Mutation['location']): boolean {
+  const path = location.slice(0, 2).map((step) => ('field' in step ? step.field : ''));
+  return isSameKind(resource, POD_DEBUG) && path.join('.') === 'spec.ephemeralContainers';
 }

@@ -29,13 +29,13 @@ export function prepareRego(templates: readonly Template[], { folder, settings }
       offset,
     });
     for (const one of problems) folder.refuse(template.document, one.message, spotOf(one));
-    const { inventory: references, kinds, ...shows } = reads;
+    const { inventory: references, kinds, groups, ...shows } = reads;
     const placed = references.map((reference) => ({ ...reference, spot: spotOf(reference) }));
     const inventory = placed.length
       ? planInventory(folder, template.document, placed, settings)
       : undefined;
     const access = inventory ? accessFor(inventory) : [];
-    return [{ template, code: { entrypoint, inventory }, shows, access, kinds }];
+    return [{ template, code: { entrypoint, inventory }, shows, access, kinds, groups }];
   });
   return { prepared, files: compiled.files };
 }

@@ -26,9 +26,11 @@ const updated = (resource: Resource, subresource: string): Resource => ({
   operations: ['UPDATE'],
 });
 
+export const POD_DEBUG = updated(Pod, 'ephemeralcontainers');
+
 /** Those of Gatekeeper's own webhook. A constraint matches the kind that a request carries. */
 const SUBRESOURCES: readonly Resource[] = [
-  updated(Pod, 'ephemeralcontainers'),
+  POD_DEBUG,
   updated(Pod, 'resize'),
   updated(Service, 'status'),
   ...[Deployment, ReplicaSet, StatefulSet, ReplicationController].map((resource) => ({

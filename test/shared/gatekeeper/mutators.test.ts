@@ -17,6 +17,11 @@ const assign = (location, value, tests = {}, spec = {}) => {
 };
 
 describe('Assign', () => {
+  test('one for debug containers is sent their subresource', () => {
+    const { declaration } = loaded([assign('spec.ephemeralContainers[name: *].tty', false)]);
+    expect(rulesOf(declaration)).toEqual(['pods CREATE,UPDATE', 'pods/ephemeralcontainers UPDATE']);
+  });
+
   const dir = 'spec.containers[name: *].workingDir';
 
   test.each([

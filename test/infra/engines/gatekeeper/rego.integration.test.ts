@@ -67,6 +67,19 @@ describeWith(['opa'], 'a template in Rego', () => {
     expect(rulesOf(declaration)).toEqual(['configmaps CREATE,UPDATE']);
   });
 
+  test("is sent a custom kind that has the name of one of Kubernetes' own", () => {
+    const asks = 'input.review.kind.kind == "Job"; input.review.kind.group == "batch.example.com"';
+    const { declaration } = loaded([rule(`${asks}; msg := "no"`), constraint()]);
+    expect(rulesOf(declaration)).toContain('batch.example.com/* CREATE,UPDATE');
+  });
+
+  test('is told how to ask for Rego v1', () => {
+    const rego = 'package rule\nviolation contains {"msg": "no"} if { true }';
+    expect(() => loaded([template({ rego }), onPods])).toThrow('add `import rego.v1`');
+    const mended = rego.replace('\n', '\nimport rego.v1\n');
+    expect(loaded([template({ rego: mended }), onPods]).warnings).toEqual([]);
+  });
+
   test.each([
     ['msg := external_data({}).x', 'the built-in external_data is not supported'],
     [
