@@ -1,4 +1,6 @@
 // What is particular to an entry whose `use` is a folder of another engine's YAML.
+import { requirementsOf } from '../../shared/kubernetes/label-selector.ts';
+import { NAME_LABEL } from '../../shared/kubernetes/names.ts';
 import type { Origin } from '../../shared/policy/declaration.ts';
 import { type Exemption, matchesAny } from '../../shared/policy/exemptions.ts';
 import { namesOf } from '../engines/names.ts';
@@ -42,4 +44,20 @@ export function mistakesOfFolder({ entry, config }: PlannedPolicy): Mistake[] {
       ? { path: [...path, 'keepOwnFunction'], message: 'does not apply to a folder; remove it' }
       : [],
   ].flat();
+}
+
+const NEVER_SENT = 'admissionregistration.k8s.io';
+
+/** What a policy asks for by name, and no webhook of ours is sent. */
+export function blindSpotsOf({ bound }: PlannedPolicy): string[] {
+  const exempt = requirementsOf(bound.declaration.namespaceSelector)
+    .filter(({ key, operator }) => key === NAME_LABEL && operator === 'In')
+    .flatMap(({ values = [] }) => values)
+    .filter((name) => bound.exemptNamespaces.includes(name));
+  return [
+    ...[...new Set(exempt)].map((name) => `will not see the namespace ${name}, which is exempt`),
+    ...(bound.targets.some(({ group }) => group === NEVER_SENT)
+      ? [`will not see the kinds of ${NEVER_SENT}, which an API server sends to no webhook`]
+      : []),
+  ];
 }

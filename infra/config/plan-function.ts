@@ -9,7 +9,7 @@ import type { LoadedDefinition } from '../loaders/load.ts';
 import type { Mistake } from '../yaml/mistakes.ts';
 import { type PlannedFunction, shownNameOf } from './deployment.ts';
 import { type FunctionConfig, functionName } from './function-schema.ts';
-import { exemptionsFor, isFromFolder, mistakesOfFolder } from './plan-folder.ts';
+import { blindSpotsOf, exemptionsFor, isFromFolder, mistakesOfFolder } from './plan-folder.ts';
 import { configSchema } from './schema.ts';
 import { declaredWakesOf } from './wakes.ts';
 
@@ -117,6 +117,7 @@ export function warningsOfFunction(planned: PlannedFunction): string[] {
   const secrets = `will not ${loss} Secrets; set sendSecrets to true to send them to it, or to false to accept that`;
   const warnings = [
     ...(missesSecrets(planned) ? [secrets] : []),
+    ...(isFromFolder(planned) ? blindSpotsOf(planned) : []),
     ...(planned.bound.declaration.warnings ?? []),
   ];
   return warnings.map((warning) => `${shownNameOf(planned)} ${warning}`);

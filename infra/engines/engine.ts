@@ -61,6 +61,8 @@ export interface EnginePart {
 export interface Engine {
   /** Whether the API group is its own. It must load, refuse or knowingly pass over each such document. */
   ownsGroup(group: string): boolean;
+  /** Whether it is one of its own kinds, and has no namespace whatever a manifest says. */
+  isClusterWide?(type: GroupVersionKind): boolean;
   /** Whether a document only says what a test expects of a policy, and so holds none. */
   isAssertion?(document: unknown): boolean;
   /** Called if the folder has a document of its groups. Mutators run in the order of the parts. */

@@ -51,10 +51,14 @@ export function loadFolder(
     baseDir,
     earlier: problemsOfStrays(strays, isOwned),
   });
-  if (!documents.some(({ object }) => isOwned(kindOf(object).group))) {
-    throw new Error(`${use} holds no policy of Kubernetes, Gatekeeper or Kyverno`);
-  }
+  // A warning, or the config itself, may already say why nothing runs.
+  const isExplained = loaded.warnings.length + loaded.folder.leftOut.length > 0;
   const policies = documents.filter(({ object }) => isOwned(kindOf(object).group));
+  if (policies.length === 0 || (loaded.parts.length === 0 && !isExplained)) {
+    const hasTemplates = policies.some(({ object }) => object.kind === 'ConstraintTemplate');
+    const remedy = hasTemplates ? '; add the constraints of its ConstraintTemplates' : '';
+    throw new Error(`${use} holds no policy of Kubernetes, Gatekeeper or Kyverno${remedy}`);
+  }
   const warnings = [...loaded.warnings, ...kustomizeWarnings(found, policies)];
   return { parts: loaded.parts, warnings, sources: [root, ...files] };
 }
@@ -79,10 +83,11 @@ interface LoadOptions extends Partial<Pick<Folder, 'baseDir' | 'isTrial'>> {
 
 /** Shows the documents to each engine that has any among them. */
 export function loadDocuments(
-  all: readonly FolderDocument[],
+  written: readonly FolderDocument[],
   params: FolderParams = folderParams.parse({}),
   { baseDir = '.', earlier = [], isTrial = false }: LoadOptions = {},
 ): LoadedFolder & { readonly folder: Folder } {
+  const all = written.map(withoutIdleNamespace);
   const problems = [...earlier];
   const warnings: Problem[] = [];
   const namesIn = ({ object }: FolderDocument) => namesOf(originOf(object));
@@ -125,6 +130,14 @@ export function loadDocuments(
     warnings.push({ message: `params.leaveOut names ${name}, which is not in the folder` });
   }
   return { parts, warnings, folder };
+}
+
+/** Kustomize gives a namespace to each kind that it does not know, and an API server drops it. */
+function withoutIdleNamespace(document: FolderDocument): FolderDocument {
+  const { object } = document;
+  const { namespace, ...metadata } = object.metadata;
+  const isIdle = namespace && ENGINES.some((engine) => engine.isClusterWide?.(kindOf(object)));
+  return isIdle ? { ...document, object: { ...object, metadata } } : document;
 }
 
 /** A cluster holds one object of a name. Of two policies that differ, nothing says which. */

@@ -1,8 +1,10 @@
 // A GitOps folder holds much that is no policy, and that is passed over. These are the cases in
 // which passing something over could leave a policy out, or run another than the cluster has.
 import { isRecord } from '../../shared/json/values.ts';
+import { kindOf, type UnknownObject } from '../../shared/kubernetes/resource.ts';
 import type { FolderDocument } from '../engines/engine.ts';
 import type { Problem } from '../problems.ts';
+import { recordIn } from '../yaml/mistakes.ts';
 import type { Stray } from './documents.ts';
 
 const STATED_GROUP = /\bapiVersion["']?\s*:\s*["']?([\w.-]+)\//gi;
@@ -38,12 +40,25 @@ export function kustomizeWarnings(
   policies: readonly FolderDocument[],
 ): Problem[] {
   const kinds = [...new Set(policies.map(({ object }) => object.kind))];
+  const mayPatchPolicy = (patch: Record<string, unknown>) =>
+    isRecord(patch.target)
+      ? policies.some(({ object }) => mayBeTarget(patch.target, object))
+      : kinds.some((kind) => String(patch.patch).includes(kind));
   return found.flatMap((one) => {
     const value = 'object' in one ? one.object : one.value;
     if (!/(^|[\\/])kustomization\.ya?ml$/.test(one.file ?? '') || !isRecord(value)) return [];
-    const patches = JSON.stringify([value.patches, value.patchesJson6902]);
+    const patches = [value.patches, value.patchesJson6902].flat().filter(isRecord);
     const message =
       'its patches of policies are not applied; point `use` at the output of `kustomize build`';
-    return kinds.some((kind) => patches.includes(kind)) ? { file: one.file, message } : [];
+    return patches.some(mayPatchPolicy) ? { file: one.file, message } : [];
+  });
+}
+
+/** A part of a target may be absent. One that is a pattern is taken to match, as its selectors are. */
+function mayBeTarget(target: unknown, object: UnknownObject): boolean {
+  const parts = { ...kindOf(object), name: object.metadata.name };
+  return Object.entries(parts).every(([key, found]) => {
+    const wanted = recordIn(target)[key];
+    return !wanted || wanted === found || /[^\w.-]/.test(String(wanted));
   });
 }

@@ -29,6 +29,7 @@ export function requestFilterOf({
   };
   const matchConditions = [
     ...(targets.some(({ plural }) => plural === '*') ? [wildcardCondition(targets, bound)] : []),
+    ...(!sendSecrets && mayPickSecrets(targets) ? [NO_SECRETS] : []),
     ...(declaration.matchConditions ?? []),
     ...(config.matchConditions ?? []),
   ];
@@ -48,6 +49,21 @@ export function requestFilterOf({
     objectSelector: allOf([declaration.objectSelector, config.objectSelector]),
     ...(matchConditions.length > 0 && { matchConditions }),
   };
+}
+
+const NO_SECRETS: MatchCondition = {
+  name: 'gatehouse.dev/secrets',
+  expression: "!(request.kind.group == '' && request.kind.kind == 'Secret')",
+};
+
+/** Another group's `secrets` or `Secret` is wanted, and a rule with a wildcard takes the real ones too. */
+function mayPickSecrets(targets: readonly Target[]): boolean {
+  return (
+    targets.some(({ plural, kind }) => plural === 'secrets' || kind === 'Secret') &&
+    targets.some(
+      ({ group, plural }) => ['', '*'].includes(group) && ['secrets', '*'].includes(plural),
+    )
+  );
 }
 
 /** Rules cannot say "all but", so a wildcard's exceptions are a condition. */

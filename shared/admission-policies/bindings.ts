@@ -5,6 +5,7 @@ import type { MutateContext } from '../policy/context.ts';
 import type { FailurePolicy, Origin, PolicyDeclaration } from '../policy/declaration.ts';
 import type { Policy } from '../policy/define.ts';
 import { engineSet } from '../policy/loaded.ts';
+import { ERROR_IGNORED } from '../policy/run-policy.ts';
 import { type CompiledPolicy, compilePolicy, type Dialect } from './compile.ts';
 import type { Expressions } from './expressions.ts';
 import type { Reach } from './interception.ts';
@@ -90,5 +91,5 @@ export async function forEachParams(
 export function ignoreErrors(errors: readonly string[], { skip, log }: Context): void {
   if (errors.length === 0) return;
   log('an error was ignored, as failurePolicy says', { errors });
-  skip(`its failurePolicy ignores an error: ${errors[0]}`);
+  skip(`${ERROR_IGNORED}: ${errors[0]}`);
 }

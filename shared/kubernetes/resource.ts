@@ -86,5 +86,9 @@ export function ruleNameOf({ plural, subresource }: Pick<Resource, 'plural' | 's
 
 /** Right for Kubernetes' own kinds, and a guess for any other. */
 export function pluralOf(kind: string): string {
-  return kind.toLowerCase().replace(/ss$/, 'sse').replace(/y$/, 'ie').replace(/s?$/, 's');
+  return kind
+    .toLowerCase()
+    .replace(/(ss|us|x|ch|sh)$/, '$1e')
+    .replace(/([^aeou])y$/, '$1ie')
+    .replace(/s?$/, 's');
 }

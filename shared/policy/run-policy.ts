@@ -31,6 +31,9 @@ export interface RunOptions extends Omit<DeadlineOptions, 'bounded'>, Reach {
 /** The reason for a `skip` that means "not judged", where the others mean "not concerned". */
 export const NEEDS_A_CLUSTER = 'the policy reads the cluster, and there is none';
 
+/** Starts the reason for another such `skip`. */
+export const ERROR_IGNORED = 'its failurePolicy ignores an error';
+
 const NO_CLUSTER = createClusterClient(
   () => Promise.reject(new Error('to read the cluster, declare `access`')),
   new AbortController().signal,

@@ -2,7 +2,7 @@ import { failurePolicyIn } from '../policy/bind.ts';
 import { type Decision, describeViolation, type Violation } from '../policy/decision.ts';
 import type { ClusterPolicy } from '../policy/deployed.ts';
 import { identityOf, type Label, labelOf } from '../policy/label.ts';
-import { NEEDS_A_CLUSTER } from '../policy/run-policy.ts';
+import { ERROR_IGNORED, NEEDS_A_CLUSTER } from '../policy/run-policy.ts';
 import { mayNeedACluster, THERE_IS_NO_CLUSTER } from './absent-cluster.ts';
 
 export const VERDICTS = ['deny', 'warn', 'skip', 'pass'] as const;
@@ -58,8 +58,13 @@ export function resultOf(policy: ClusterPolicy, decision: Decision): Result {
     return unanswered(policy, cause, `the policy failed: ${detail}`);
   }
   if (reason === NEEDS_A_CLUSTER) return unanswered(policy, 'not-run', reason);
-  if (reason && decision.violations.length + warnings.length + patch.length === 0)
-    return { ...labelOf(policy), verdict: 'skip', violations: [], reason };
+  if (reason && decision.violations.length + warnings.length + patch.length === 0) {
+    const gap = reason.startsWith(ERROR_IGNORED) && {
+      unanswered: 'crash' as const,
+      failsClosed: false,
+    };
+    return { ...labelOf(policy), verdict: 'skip', violations: [], reason, ...gap };
+  }
   const violations = decision.violations.map(({ field, message }) => ({ field, message }));
   const objects = violations.length + warnings.length > 0 ? 'warn' : 'pass';
   return {

@@ -13,7 +13,10 @@ const [WEBHOOK, AUDIT, GATOR, VAP] = [
 const point = z.strictObject({ name: z.enum([WEBHOOK, AUDIT, GATOR, VAP, '*']) });
 
 export const actions = z.object({
-  enforcementAction: z.enum([...action.options, 'scoped']).default('deny'),
+  enforcementAction: z.preprocess(
+    (written) => (written === '' ? undefined : written),
+    z.enum([...action.options, 'scoped']).default('deny'),
+  ),
   scopedEnforcementActions: z
     .array(z.strictObject({ action, enforcementPoints: z.array(point) }))
     .optional(),

@@ -21,6 +21,7 @@ import { readTemplate } from './template.ts';
 
 export const gatekeeper: Engine = {
   ownsGroup,
+  isClusterWide: ({ group, kind }) => ownsGroup(group) && !['Config', 'Connection'].includes(kind),
   load(folder) {
     const sorted = sortDocuments(folder);
     const settings = readSettings(folder, sorted.configs, sorted.syncSets);

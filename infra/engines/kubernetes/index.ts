@@ -14,6 +14,7 @@ const PASSED_OVER = ['ValidatingWebhookConfiguration', 'MutatingWebhookConfigura
 
 export const kubernetes: Engine = {
   ownsGroup: (group) => group === GROUP,
+  isClusterWide: ({ group }) => group === GROUP,
   load(folder) {
     refuseUnknown(folder);
     const mutating = loadPolicies(folder, 'mutator');

@@ -5,6 +5,8 @@ import { loadDeployment } from '../../../infra/config/load.ts';
 import { clusterReleaseOf } from '../../../infra/manifests/release.ts';
 import { webhooksIn } from '../../../infra/manifests/webhook-configuration.ts';
 import { toYaml } from '../../../infra/yaml/write.ts';
+import { requestFor } from '../../../shared/review/request-for.ts';
+import { meetsConditions } from '../../../shared/simulator/conditions.ts';
 import { applied, boundPolicy, configMap, rule } from '../../harness/admission-policies.ts';
 import { checked } from '../../harness/check.ts';
 import { configFile } from '../../harness/files.ts';
@@ -37,6 +39,8 @@ const clusterPolicy = {
     ],
   },
 };
+const inNamespace = (namespace, objects) =>
+  objects.map((one) => ({ ...one, metadata: { ...one.metadata, namespace } }));
 const FIRST = toYaml(refusing('first'));
 
 function load(files, entry = {}, more = {}) {
@@ -91,6 +95,15 @@ describe('what is read', () => {
       /b\.yaml:\d+.*first: differs from its namesake at .*a\.yaml:\d+/,
     ],
     [
+      'two policies of one name, to which kustomize has given two namespaces',
+      {
+        'a.yaml': inNamespace('eu', [saying(), constraint({ match: { name: 'a' } })]),
+        'b.yaml': inNamespace('us', [saying(), constraint({ match: { name: 'b' } })]),
+      },
+      /b\.yaml:\d+.*Rule\/the-rule: differs from its namesake/,
+    ],
+    ['a ConstraintTemplate alone', { 'a.yaml': saying() }, 'add the constraints'],
+    [
       'a template of a policy',
       { 'a.yaml': FIRST, 'b.yaml': 'apiVersion: kyverno.io/v1\n{{- if .Values.x }}\nspec: {' },
       /b\.yaml.*may hold a policy/s,
@@ -111,10 +124,34 @@ describe('what is read', () => {
     expect(rest.warnings).toEqual([expect.stringContaining('names gone, which is not in')]);
   });
 
-  test('a kustomization that patches a policy draws a warning', () => {
-    const patches = [{ target: { kind: 'ValidatingAdmissionPolicyBinding' }, path: 'p.yaml' }];
-    const { warnings } = load({ 'a.yaml': FIRST, 'kustomization.yaml': { patches } });
-    expect(warnings).toEqual([expect.stringContaining('kustomize build')]);
+  test.each([
+    [{ target: { kind: 'ValidatingAdmissionPolicyBinding' } }, 1],
+    [{ target: { group: 'admissionregistration.k8s.io' } }, 1],
+    [{ target: { kind: 'Validating.*' } }, 1],
+    [{ target: { labelSelector: 'tier=strict' } }, 1],
+    [{ patch: 'kind: ValidatingAdmissionPolicy' }, 1],
+    [{ target: { kind: 'Deployment' } }, 0],
+    [{ target: { name: 'web' } }, 0],
+  ])('a kustomization with the patch %j draws %i warnings', (patch, count) => {
+    const { warnings } = load({ 'a.yaml': FIRST, 'kustomization.yaml': { patches: [patch] } });
+    expect(warnings).toEqual(Array(count).fill(expect.stringContaining('kustomize build')));
+  });
+
+  test.each([
+    [{ namespaces: ['kube-system', 'shop'], kinds: kinds('', 'Pod') }, 'the namespace kube-system'],
+    [
+      { kinds: kinds('admissionregistration.k8s.io', 'MutatingWebhookConfiguration') },
+      'the kinds of admissionregistration.k8s.io',
+    ],
+  ])('a policy is told what it names and will not see (%#)', (match, what) => {
+    const { warnings } = load({ 'a.yaml': [saying(), constraint({ match })] });
+    expect(warnings).toEqual([expect.stringContaining(`old/the-rule will not see ${what}`)]);
+  });
+
+  test('an empty enforcementAction denies', async () => {
+    const match = { kinds: kinds('', 'Pod') };
+    const files = { 'a.yaml': [saying(), constraint({ match, enforcementAction: '' })] };
+    expect(await verdictsOf(load(files))).toEqual(['old the-rule deny']);
   });
 });
 
@@ -152,6 +189,57 @@ describe('what it becomes', () => {
     expect(summary).toEqual([
       ['Fail', ['pods', 'services']],
       ['Ignore', ['deployments']],
+    ]);
+  });
+});
+
+describe('Secrets', () => {
+  const inAnyGroup = refusing('a', '*:secrets');
+  const custom = [
+    saying(),
+    constraint({ match: { kinds: [...kinds('example.com', 'Secret'), ...kinds('*', 'Widget')] } }),
+  ];
+
+  test.each([
+    [inAnyGroup, false],
+    [inAnyGroup, true],
+    [custom, false],
+  ])('a wildcard sends them only with sendSecrets (%#)', (policies, sendSecrets) => {
+    const [{ matchConditions }] = webhooksOf(load({ 'a.yaml': policies }, { sendSecrets }));
+    const isSent = (apiVersion, group) => {
+      const resources = [{ group, version: 'v1', kind: 'Secret', plural: 'secrets' }];
+      const object = { apiVersion, kind: 'Secret', metadata: { name: 'db' } };
+      return meetsConditions(matchConditions, requestFor(object, { resources }));
+    };
+    expect([isSent('v1', ''), isSent('example.com/v1', 'example.com')]).toEqual([
+      sendSecrets,
+      true,
+    ]);
+  });
+});
+
+describe('`check`', () => {
+  const resultsOn = async (object, policies) => {
+    const deployment = load({ 'a.yaml': policies });
+    return (await checked([object], simulatorOf(deployment, deployment.clusters[0]))).results;
+  };
+
+  test.each([
+    ['Gateway', 'gateways'],
+    ['Prometheus', 'prometheuses'],
+    ['Mesh', 'meshes'],
+    ['Policy', 'policies'],
+  ])('takes a %s for one of the %s', async (kind, plural) => {
+    const object = { apiVersion: 'example.com/v1', kind, metadata: { name: 'one' } };
+    const results = await resultsOn(object, refusing('a', `example.com:${plural}`));
+    expect(results).toMatchObject([{ verdict: 'deny' }]);
+  });
+
+  test('counts an error that a policy ignores as no answer', async () => {
+    const validations = [{ expression: 'object.spec.absent == 1' }];
+    const policies = boundPolicy('a', { validations, failurePolicy: 'Ignore' });
+    expect(await resultsOn(pod('web'), policies)).toMatchObject([
+      { verdict: 'skip', unjudged: true },
     ]);
   });
 });
