@@ -77,7 +77,7 @@ test.each([
   expect(result.stderr).not.toMatch(/^\s+at /m);
 });
 
-test('every command is in --help, takes --config, and has an example', async () => {
+test('every command is in --help, has an example, and but for `test` takes --config', async () => {
   const { code, stdout } = await gatehouse(['--help']);
   expect(code).toBe(0);
   for (const file of readdirSync(packagePath('infra/cli/commands'))) {
@@ -92,7 +92,8 @@ test('every command is in --help, takes --config, and has an example', async () 
       })
       .outputHelp();
     expect(stdout).toContain(`\n  ${name} `);
-    expect(help).toMatch(new RegExp(`--config <file>.*Example:\\n.*gatehouse ${name}`, 's'));
+    expect(help).toMatch(new RegExp(`Example:\\n.*gatehouse ${name}`, 's'));
+    expect(help.includes('--config <file>')).toBe(name !== 'test');
   }
 });
 
