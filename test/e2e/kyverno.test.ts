@@ -2,7 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { packagePath } from '../../infra/package-root.ts';
-import { ConfigMap, Namespace, NetworkPolicy, Secret } from '../../shared/index.ts';
+import { ConfigMap, Namespace, NetworkPolicy, Secret, ServiceAccount } from '../../shared/index.ts';
+import { configMap } from '../harness/admission-policies.ts';
 import { startCluster } from '../harness/cluster.ts';
 import { deployment, namespace } from '../harness/objects.ts';
 import { describeWith } from '../harness/parts.ts';
@@ -36,6 +37,32 @@ spec:
         name: welcome
         namespace: '{{ request.object.metadata.name }}'
         data: { data: { to: '{{ request.object.metadata.name }}', major: '{{ major }}' } }
+---
+apiVersion: kyverno.io/v1
+kind: Policy
+metadata: { name: borrow, namespace: older }
+spec:
+  rules:
+    - name: borrow
+      match: { any: [{ resources: { kinds: [ConfigMap], names: [wish] } }] }
+      generate:
+        apiVersion: v1
+        kind: Secret
+        name: borrowed
+        namespace: older
+        clone: { namespace: '{{ request.object.data.from }}', name: pull }
+---
+apiVersion: policies.kyverno.io/v1
+kind: NamespacedGeneratingPolicy
+metadata: { name: fallback, namespace: older }
+spec:
+  evaluation: { synchronize: { enabled: true } }
+  matchConstraints:
+    resourceRules: [{ apiGroups: [''], apiVersions: [v1], resources: [configmaps], operations: [CREATE] }]
+  matchConditions:
+    - { name: none-yet, expression: "size(resource.List('v1', 'serviceaccounts').items) == 0" }
+  generate:
+    - template: { value: '{ apiVersion: v1, kind: ServiceAccount, metadata: { name: fallback } }' }
 `;
 
 const files = Object.fromEntries([
@@ -144,6 +171,40 @@ describeWith(['kubernetes'], "Kyverno's ClusterPolicies", () => {
       expect(await passwordIn('older')).toBe(base64('first-password'));
       expect([await policyIn('older'), await welcomeIn('older')]).toEqual([undefined, undefined]);
       expect(await passwordIn('kube-system')).toBeUndefined();
+    });
+
+    test("nothing is generated in the namespace of the functions' tokens", async () => {
+      const home = 'gatehouse-platform';
+      await client.patch(Namespace, { name: home }, { metadata: { labels: { pulls: 'yes' } } });
+      await wholePass();
+      expect([await policyIn(home), await passwordIn(home)]).toEqual([undefined, undefined]);
+    });
+
+    test('marks that a user has copied neither doom an object nor spare a trigger', async () => {
+      const { metadata, ...content } = await policyIn('shop');
+      const { labels, annotations } = metadata;
+      const copy = { namespace: 'shop', name: 'mine' };
+      await cluster.apply([
+        { ...content, metadata: { ...copy, labels, annotations } },
+        namespace('marked', labels),
+      ]);
+      await wholePass();
+      expect(await client.get(NetworkPolicy, copy)).toBeDefined();
+      expect(await policyIn('marked')).toBeDefined();
+    });
+
+    test('an object that is made only if there is none is not deleted for being there', async () => {
+      await cluster.apply(configMap({ namespace: 'older', name: 'wish' }, { from: 'default' }));
+      const made = () => client.get(ServiceAccount, { namespace: 'older', name: 'fallback' });
+      await eventually(made).toBeDefined();
+      const before = await made();
+      await wholePass();
+      expect(await made()).toEqual(before);
+    });
+
+    test("a namespaced Policy cannot use another rule's right to read a Secret", async () => {
+      expect(served.logs.join('\n')).toContain("it reads secrets outside the policy's namespace");
+      expect(await client.get(Secret, { namespace: 'older', name: 'borrowed' })).toBeUndefined();
     });
 
     test('a clone follows its source, and goes when its trigger no longer matches', async () => {

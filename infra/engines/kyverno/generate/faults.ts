@@ -1,6 +1,7 @@
 // What a job, which comes after the write and sees only stored objects, cannot do for a rule.
 import { stringifyJson } from '../../../../shared/json/codec.ts';
 import type { Resource } from '../../../../shared/kubernetes/resource.ts';
+import type { GeneratorPlan } from '../../../../shared/kyverno/generate/job/generator.ts';
 import type { Generation, Target } from '../../../../shared/kyverno/generate/rule.ts';
 import { filtersOf, type LoadedPolicy } from '../../../../shared/kyverno/model/policy.ts';
 import type { Path } from '../../../yaml/read.ts';
@@ -32,7 +33,7 @@ export function faultsOfGeneration(policy: LoadedPolicy, generation: Generation)
   return [
     ...messages.flatMap((message) => (message ? { path: ['generate'], message } : [])),
     ...(targets ?? [{ target: own, path: ['generate'] }]).flatMap(({ target, path }) =>
-      faultsOfTarget(target, path),
+      faultsOfTarget(target, path, policy.namespace),
     ),
     ...(foreach && (own.data ?? own.clone ?? own.cloneList)
       ? [{ path: ['generate'], message: 'it has foreach, so move its source there' }]
@@ -40,9 +41,15 @@ export function faultsOfGeneration(policy: LoadedPolicy, generation: Generation)
   ];
 }
 
-function faultsOfTarget({ data, ...target }: Target, path: Path): Fault[] {
+function faultsOfTarget({ data, ...target }: Target, path: Path, own?: string): Fault[] {
   const { apiVersion, kind, name, clone, cloneList } = target;
+  const isOutside = [target, clone, cloneList].some(
+    (place) => place && place.namespace !== own && !place.namespace?.includes('{{'),
+  );
   const messages = [
+    own !== undefined &&
+      isOutside &&
+      `a Policy copies and generates only within its namespace; name ${own}, or make it a ClusterPolicy`,
     [data, clone, cloneList].filter(Boolean).length > 1 && 'keep one of data, clone and cloneList',
     !cloneList && !(apiVersion && kind && name) && 'it needs an apiVersion, a kind and a name',
   ];
@@ -55,6 +62,13 @@ function faultsOfTarget({ data, ...target }: Target, path: Path): Fault[] {
       message,
     })),
   ];
+}
+
+export function faultsOfReads({ namespace: own, access }: GeneratorPlan): Fault[] {
+  const outside = own && access.find(({ namespace = own }) => namespace !== own);
+  if (!outside) return [];
+  const message = `a Policy that generates reads only within its namespace, and not in ${outside.namespace}; make it a ClusterPolicy`;
+  return [{ path: [], message }];
 }
 
 /** Why the job cannot act on a trigger, or nothing. */

@@ -8,7 +8,7 @@ import type { EnginePart, Folder } from '../../engine.ts';
 import type { Fault } from '../policies/expressions.ts';
 import type { ReadPolicy } from '../policies/read.ts';
 import { checkedAt } from '../policies/spec.ts';
-import { faultOfTrigger, faultsOfGeneration } from './faults.ts';
+import { faultOfTrigger, faultsOfGeneration, faultsOfReads } from './faults.ts';
 import { generatorParts } from './part.ts';
 import { planOf } from './plan.ts';
 import { generationSchema } from './schema.ts';
@@ -43,6 +43,7 @@ function generatorsOf(
     const plan = planOf({ document, policy, celAccess }, rule, folder);
     const faults: Fault[] = [
       ...faultsOfGeneration(policy, generate as Generation),
+      ...faultsOfReads(plan),
       ...[...new Set(plan.triggers.flatMap((one) => faultOfTrigger(one) ?? []))].map((message) => ({
         path: ['match'],
         message,

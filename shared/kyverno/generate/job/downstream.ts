@@ -3,7 +3,7 @@ import { ownValue } from '../../../json/values.ts';
 import { type KubernetesObject, kindOf, type UnknownObject } from '../../../kubernetes/resource.ts';
 import { creatable } from './copy.ts';
 import type { GeneratorPlan } from './generator.ts';
-import { isMadeBy, keyOf, MAKER_LABEL, marked, TRIGGER_LABEL } from './marks.ts';
+import { isMadeBy, isOriginal, keyOf, MAKER_LABEL, marked, TRIGGER_LABEL } from './marks.ts';
 import { describeFailure, Misplaced, type Pass } from './pass.ts';
 import { covers } from './served.ts';
 import { create, restore, type Wanted } from './write.ts';
@@ -15,7 +15,8 @@ export async function listMade(pass: Pass, plan: GeneratorPlan, selector: string
     for (const resource of await pass.findServed(declared)) {
       const options = { namespace, labelSelector, withoutManagedFields: true };
       for (const object of await pass.cluster.list(resource, options)) {
-        made.set(keyOf(object), { resource, object: object as UnknownObject });
+        if (isOriginal(object))
+          made.set(keyOf(object), { resource, object: object as UnknownObject });
       }
     }
   }

@@ -1,4 +1,6 @@
+import { accountNamespace } from '../../../cluster/identity.ts';
 import { stringifyJson } from '../../../json/codec.ts';
+import type { KubernetesObject } from '../../../kubernetes/resource.ts';
 import { defineJob, type ScheduledJob } from '../../../policy/define.ts';
 import { listMade, remove } from './downstream.ts';
 import type { Generator } from './generator.ts';
@@ -22,8 +24,12 @@ export function generateJob(generators: readonly Generator[]): ScheduledJob {
     wakeOn: distinct(generators.flatMap(wakeRulesOf)),
     prerequisites: generators.map(emptyRecordOf),
     async run(context) {
-      const pass = {
+      // It holds the functions' tokens, which a rule that binds a role everywhere would hand out.
+      const home = accountNamespace(context.place.deployment);
+      const pass: Pass = {
         ...context,
+        isExempt: (object) => namespaceAround(object) === home || context.isExempt(object),
+        makes: generators.flatMap(({ makes }) => makes),
         maker: makerOf(context.place),
         findServed: servedIn(context.cluster),
       };
@@ -63,6 +69,10 @@ async function removeOrphans(
     `${GOES_WITH_RULE_LABEL},${RULE_LABEL} notin (${rules})`,
   );
   await forEachInTime([...orphans.values()], isLate, (made) => remove(pass, generator, made));
+}
+
+function namespaceAround({ apiVersion, kind, metadata }: Partial<KubernetesObject>) {
+  return apiVersion === 'v1' && kind === 'Namespace' ? metadata?.name : metadata?.namespace;
 }
 
 function distinct<T>(items: readonly T[]): T[] {

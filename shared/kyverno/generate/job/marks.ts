@@ -11,6 +11,8 @@ export const RULE_LABEL = 'gatehouse.dev/generate-rule';
 export const TRIGGER_LABEL = 'gatehouse.dev/generate-trigger';
 export const GOES_WITH_RULE_LABEL = 'gatehouse.dev/goes-with-rule';
 export const RULE_ANNOTATION = RULE_LABEL;
+/** The object's own key. Whoever copies an object copies its marks, and this gives the copy away. */
+const IDENTITY_ANNOTATION = 'gatehouse.dev/generated-as';
 /** The labels and annotations that the rule gave, so that those it no longer gives can be removed. */
 export const KEYS_ANNOTATION = 'gatehouse.dev/generated-keys';
 
@@ -57,6 +59,7 @@ export function marked(
       ...annotations,
       [MAKER_LABEL]: maker,
       [RULE_ANNOTATION]: plan.id,
+      [IDENTITY_ANNOTATION]: keyOf(object),
       [TRIGGER_LABEL]: keyOf(trigger),
       ...(plan.synchronize && keys && { [KEYS_ANNOTATION]: keys }),
     },
@@ -71,12 +74,15 @@ export function unmarked(entries: Record<string, string> | undefined): Record<st
   return Object.fromEntries(Object.entries(entries ?? {}).filter(([key]) => !isMark(key)));
 }
 
+/** Its marks were made for it, and did not come with a copy of another object. */
+export function isOriginal(object: KubernetesObject): boolean {
+  return ownValue(object.metadata.annotations, IDENTITY_ANNOTATION) === keyOf(object);
+}
+
 /** With a `plan`, by that generator. */
-export function isMadeBy(
-  { metadata: { labels, annotations } }: KubernetesObject,
-  maker: string,
-  plan?: GeneratorPlan,
-): boolean {
+export function isMadeBy(object: KubernetesObject, maker: string, plan?: GeneratorPlan): boolean {
+  const { labels, annotations } = object.metadata;
+  if (ownValue(annotations, IDENTITY_ANNOTATION) && !isOriginal(object)) return false;
   const says = (entries: typeof labels, rule: string | undefined) =>
     ownValue(entries, MAKER_LABEL) === maker && (!rule || ownValue(entries, RULE_LABEL) === rule);
   return says(labels, plan && digestOf(plan.id)) || says(annotations, plan?.id);

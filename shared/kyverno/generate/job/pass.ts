@@ -2,7 +2,7 @@ import { isClusterError } from '../../../cluster/api.ts';
 import { describeError } from '../../../errors/describe.ts';
 import { isUnavailable } from '../../../errors/unavailable.ts';
 import type { JobContext } from '../../../policy/context.ts';
-import type { GeneratorPlan } from './generator.ts';
+import type { GeneratorPlan, Place } from './generator.ts';
 import { accessOf } from './needs.ts';
 import type { FindServed } from './served.ts';
 
@@ -10,6 +10,8 @@ import type { FindServed } from './served.ts';
 export interface Pass extends JobContext<unknown> {
   readonly maker: string;
   readonly findServed: FindServed;
+  /** What any of the generators makes. */
+  readonly makes: readonly Place[];
 }
 
 /** A mistake in what a rule gave. Its message holds names, and no values. */

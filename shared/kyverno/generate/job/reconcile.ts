@@ -1,3 +1,4 @@
+import { ownValue } from '../../../json/values.ts';
 import type { Change } from '../../../policy/change.ts';
 import { requestFor } from '../../../review/request-for.ts';
 import { listMade, place, put, remove, triggerMarkOn } from './downstream.ts';
@@ -5,7 +6,9 @@ import { findTriggers, focusOf } from './find-triggers.ts';
 import type { Generator } from './generator.ts';
 import { digestOf, isMadeBy, keyOf, RULE_LABEL, TRIGGER_LABEL, triggerMarkOf } from './marks.ts';
 import { describeFailure, forEachInTime, type Pass } from './pass.ts';
+import { readerFor } from './reader.ts';
 import { openRecord, type RuleRecord } from './record.ts';
+import { covers } from './served.ts';
 import { type Due, dueOf, type Trigger } from './triggers.ts';
 import type { Wanted } from './write.ts';
 
@@ -41,6 +44,8 @@ class Sweep {
   /** The marks of the triggers that have objects, and of those whose objects stay as they are. */
   private readonly served = new Set<string | undefined>();
   private readonly kept = new Set<string | undefined>();
+  /** The UIDs of objects that their own rule has read. It may be asking whether they exist. */
+  private readonly consulted = new Set<string | undefined>();
   /** Objects that were made for one trigger and are wanted by another, which may inherit them. */
   private readonly claimed = new Map<string, () => Promise<void>>();
 
@@ -73,7 +78,10 @@ class Sweep {
 
   private unwanted() {
     return [...this.made].filter(
-      ([key, made]) => !this.wanted.has(key) && !this.kept.has(triggerMarkOn(made)),
+      ([key, made]) =>
+        !this.wanted.has(key) &&
+        !this.kept.has(triggerMarkOn(made)) &&
+        !this.consulted.has(made.object.metadata.uid),
     );
   }
 
@@ -94,8 +102,11 @@ class Sweep {
     const uid = object.metadata.uid ?? '';
     const mark = triggerMarkOf(object);
     this.seen.add(uid);
-    // A rule whose objects are its own triggers would never stop.
-    const isOwn = isMadeBy(object, pass.maker, generator.followsGenerated ? generator : undefined);
+    // A rule whose objects are its own triggers would never stop. Anyone can write the marks, so
+    // they count only on a kind that the job makes.
+    const isOwn =
+      pass.makes.some(({ resource }) => covers(resource, trigger.resource)) &&
+      isMadeBy(object, pass.maker, generator.followsGenerated ? generator : undefined);
     const isSpared = isOwn || object.metadata.deletionTimestamp || pass.isExempt(object);
     const due = isSpared ? undefined : dueOf(trigger, generator, record, this.served.has(mark));
     if (!due) return void this.kept.add(mark);
@@ -118,7 +129,11 @@ class Sweep {
       subResource: resource.subresource,
       user: { username: '', groups: [] },
     });
-    const objects = await generator.generate(request, pass.cluster);
+    const mark = triggerMarkOf(object);
+    const reader = readerFor(pass.cluster, generator, ({ metadata }) => {
+      if (ownValue(metadata?.labels, TRIGGER_LABEL) === mark) this.consulted.add(metadata.uid);
+    });
+    const objects = await generator.generate(request, reader);
     const failures: unknown[] = [];
     for (const generated of objects ?? []) {
       await place(pass, generator, generated, object)

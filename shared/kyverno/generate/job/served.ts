@@ -23,15 +23,15 @@ export function servedIn(cluster: ClusterReader): FindServed {
     return found;
   }
 
-  async function inAnyGroup(version: string): Promise<Resource[]> {
-    groups ??= cluster.groups();
-    // An aggregated API that is down must not hide the others.
-    const lists = (await groups).map((group) => discover(group, version).catch(() => []));
-    return (await Promise.all(lists)).flat();
-  }
-
   return async ({ group, version, kind }) => {
-    const all = await (group === '*' ? inAnyGroup(version) : discover(group, version));
-    return all.filter((served) => served.kind === kind);
+    const ofKind = (all: Resource[]) => all.filter((served) => served.kind === kind);
+    if (group !== '*') return ofKind(await discover(group, version));
+    groups ??= cluster.groups();
+    const lists = (await groups).map((one) => discover(one, version));
+    // An aggregated API that is down must not hide the others.
+    const found = ofKind((await Promise.all(lists.map((list) => list.catch(() => [])))).flat());
+    // But it may be the one with this kind, whose objects would then all seem to be gone.
+    if (found.length === 0) await Promise.all(lists);
+    return found;
   };
 }

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { loadDocuments } from '../../../../infra/loaders/policy-folder.ts';
 import { clusterHolding } from '../../../../infra/suites/trial.ts';
 import { accessOf } from '../../../../shared/kyverno/generate/job/needs.ts';
+import { servedIn } from '../../../../shared/kyverno/generate/job/served.ts';
 import { ruleGenerator } from '../../../../shared/kyverno/generate/rule-generator.ts';
 import { requestFor } from '../../../../shared/review/request-for.ts';
 import { builtInResources } from '../../../../shared/simulator/kinds.ts';
@@ -125,4 +126,27 @@ test.each([
   [DATA, { match: { resources: { kinds: ['Pod'], operations: ['DELETE'] } } }, 'a deleted trigger'],
 ])('%j with %j is refused', (generate, rule, reason) => {
   expect(() => generatorOf(generate, rule)).toThrow(reason);
+});
+
+test.each([
+  [CLONE, {}, 'copies and generates only within its namespace'],
+  [{ ...DATA, namespace: 'blog' }, {}, 'copies and generates only within its namespace'],
+  [DATA, { context: [{ name: 'a', configMap: { name: 'a', namespace: 'blog' } }] }, 'not in blog'],
+])('a namespaced Policy with %j and %j is refused', (generate, rule, reason) => {
+  const policy = {
+    ...policyWith({ generate, ...rule }, {}, { namespace: 'shop' }),
+    kind: 'Policy',
+  };
+  expect(() => loadDocuments(documentsOf([policy]))).toThrow(reason);
+});
+
+test('a kind does not count as absent while a group that may have it is down', async () => {
+  const findServed = servedIn({
+    groups: async () => ['up', 'down'],
+    discover: async (group) =>
+      group === 'up' ? [{ kind: 'Widget' }] : Promise.reject(new Error('no answer')),
+  });
+  const find = (kind) => findServed({ group: '*', version: '*', kind });
+  expect(await find('Widget')).toEqual([{ kind: 'Widget' }]);
+  await expect(find('Gadget')).rejects.toThrow('no answer');
 });
