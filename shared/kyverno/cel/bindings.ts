@@ -27,7 +27,7 @@ export function kyvernoBindings(
   return bindingsFor(compiled, subject, {
     resource: READER.of({ cluster, namespace, onRead }),
     image: IMAGE_READER.of(readImage),
-    globalContext: GLOBAL_CONTEXT.of({ entries, cluster }),
+    globalContext: GLOBAL_CONTEXT.of({ entries, cluster, onRead }),
     exceptions: { allowedImages: [], allowedValues: [] },
     request: lazy(() => {
       // Reading the requester marks the verdict as depending on it.

@@ -24,6 +24,8 @@ export async function applyExceptions(
       compiled,
       kyvernoBindings(policy, compiled, subject, outside),
     );
+    // An ignored error must not spare the object from the policy, as if the exception applied.
+    if ('error' in match && policy.ignoresErrors) continue;
     if ('error' in match) return errorResult(`PolicyException ${name}: ${match.error}`);
     if (!match.value) continue;
     if (images.length + allowedValues.length === 0) {

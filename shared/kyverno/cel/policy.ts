@@ -27,6 +27,8 @@ export interface CelPolicy {
   /** Expressions that the kind has beside a validation's and a mutation's, each with a unique name. */
   readonly inputs: readonly NamedExpression[];
   readonly exceptions: readonly CelException[];
+  /** Its `failurePolicy` is `Ignore`. */
+  readonly ignoresErrors?: boolean;
   readonly globalEntries: Readonly<Record<string, GlobalEntry>>;
 }
 

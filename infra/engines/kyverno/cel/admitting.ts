@@ -17,6 +17,7 @@ export function readValidating(source: Source): ReadPolicy | undefined {
   const { matchConstraints, matchConditions, variables, validations, auditAnnotations } = spec;
   const checked = checkPolicy(source, {
     matchConstraints,
+    failurePolicy: spec.failurePolicy,
     isJson: spec.evaluation.mode === 'JSON',
     expressions: { matchConditions, variables, validations, auditAnnotations },
     dialect: KYVERNO_CEL,
@@ -44,7 +45,12 @@ export function readMutating(source: Source): ReadPolicy | undefined {
     evaluation,
   } = spec;
   const expressions = { matchConditions, variables, mutations };
-  const checked = checkPolicy(source, { matchConstraints, expressions, dialect: KYVERNO_CEL });
+  const checked = checkPolicy(source, {
+    matchConstraints,
+    failurePolicy: spec.failurePolicy,
+    expressions,
+    dialect: KYVERNO_CEL,
+  });
   if (!checked) return undefined;
   // Kyverno does not move a JSON Patch into a template. There it would be applied twice to each Pod.
   const hasPaths = mutations.some(({ jsonPatch }) => jsonPatch);

@@ -38,6 +38,7 @@ export function readImageValidating(source: Source): ReadPolicy | undefined {
   });
   const checked = checkPolicy(source, {
     matchConstraints,
+    failurePolicy: spec.failurePolicy,
     isJson: spec.evaluation.mode === 'JSON',
     expressions: { matchConditions, variables, validations, auditAnnotations },
     inputs,

@@ -41,6 +41,7 @@ export interface Input extends NamedExpression {
 export interface Written {
   readonly matchConstraints?: MatchResources;
   readonly isJson?: boolean;
+  readonly failurePolicy?: 'Fail' | 'Ignore';
   readonly expressions: Expressions;
   readonly inputs?: readonly Input[];
   readonly dialect: Dialect;
@@ -87,6 +88,7 @@ export function checkPolicy(
     expressions,
     inputs: inputs.map(({ name, expression }) => ({ name, expression })),
     exceptions,
+    ...(written.failurePolicy === 'Ignore' && { ignoresErrors: true }),
     globalEntries: needs.globalEntries,
   };
   return { policy, needs, programs };

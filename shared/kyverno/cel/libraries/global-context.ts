@@ -1,10 +1,9 @@
 // `globalContext.Get`. Kyverno answers it from a cache, and here it reads the cluster.
 import { fail, type Library, method, OpaqueType, type Value } from '../../../cel/index.ts';
-import type { ClusterReader } from '../../../cluster/client.ts';
 import { ownValue } from '../../../json/values.ts';
 import { search } from '../../jmespath/query.ts';
 import { RuleError } from '../../model/result.ts';
-import { type ResourceType, served } from './resource.ts';
+import { type Reader, type ResourceType, served } from './resource.ts';
 import { spellingsOf } from './spellings.ts';
 
 /** A GlobalContextEntry. */
@@ -21,27 +20,28 @@ export interface GlobalEntry {
   };
 }
 
-interface Entries {
+interface Entries extends Pick<Reader, 'cluster' | 'onRead'> {
   readonly entries: Readonly<Record<string, GlobalEntry>>;
-  readonly cluster: ClusterReader;
 }
 
 export const GLOBAL_CONTEXT = new OpaqueType<Entries>('kyverno.globalcontext');
 
-async function contentOf({ read }: GlobalEntry, cluster: ClusterReader): Promise<unknown> {
+async function contentOf({ read }: GlobalEntry, { cluster, onRead }: Entries): Promise<unknown> {
   const { apiVersion, namespace, name, labelSelector, fieldSelector, asList } = read;
   const resource = await served(cluster, read);
   if (name !== undefined) {
     const found = await cluster.get(resource, { name, namespace });
+    onRead(resource, found ? [found] : [], name);
     return found ?? fail(`${resource.plural} ${JSON.stringify(name)} not found`);
   }
   const items = await cluster.list(resource, { namespace, labelSelector, fieldSelector });
+  onRead(resource, items);
   return asList ? { apiVersion, kind: `${resource.kind}List`, metadata: {}, items } : items;
 }
 
-async function projected({ entries, cluster }: Entries, name: string, projection: string) {
-  const entry = ownValue(entries, name) ?? fail(`there is no GlobalContextEntry ${name}`);
-  const content = await contentOf(entry, cluster);
+async function projected(all: Entries, name: string, projection: string) {
+  const entry = ownValue(all.entries, name) ?? fail(`there is no GlobalContextEntry ${name}`);
+  const content = await contentOf(entry, all);
   if (projection === '') return content;
   const query = ownValue(entry.projections, projection);
   try {

@@ -1,5 +1,6 @@
 // Turns the results of Kyverno's CEL kinds into what a validator or a mutator says.
 import { ignoreErrors } from '../../../admission-policies/bindings.ts';
+import { Unjudgeable } from '../../../errors/unjudgeable.ts';
 import type { KubernetesObject } from '../../../kubernetes/resource.ts';
 import type { MutateContext } from '../../../policy/context.ts';
 import type { PolicyDeclaration } from '../../../policy/declaration.ts';
@@ -20,14 +21,14 @@ export function keyOf({ origin: { kind, namespace, name } }: CelPolicy): string 
   return [kind, namespace, name].filter(Boolean).join('/');
 }
 
-/** Records what is no verdict, and gives the message of one that must stop the request. */
-export function objectionIn(result: CelResult, declaration: PolicyDeclaration, context: Context) {
+/** Deals with all that is no verdict, and throws for an error that is not to be ignored. */
+export function settle(result: CelResult, declaration: PolicyDeclaration, context: Context): void {
   const { status, message, annotations = {} } = result;
   if (Object.keys(annotations).length > 0) context.log('audit annotations', { annotations });
-  const isIgnored = status === 'error' && declaration.failurePolicy === 'Ignore';
-  if (isIgnored) ignoreErrors([message], context);
   if (status === 'skip') context.skip(message);
-  return status === 'pass' || status === 'skip' || isIgnored ? undefined : message;
+  if (status !== 'error') return;
+  if (declaration.failurePolicy !== 'Ignore') throw new Unjudgeable(message);
+  ignoreErrors([message], context);
 }
 
 export function validatorOf({ policy, declaration }: Deployed, apply: Apply): Member {
@@ -35,8 +36,8 @@ export function validatorOf({ policy, declaration }: Deployed, apply: Apply): Me
     ...declaration,
     async validate(context) {
       const result = await apply(context);
-      const objection = objectionIn(result, declaration, context);
-      if (objection !== undefined) context.deny('', objection, { code: result.code });
+      settle(result, declaration, context);
+      if (result.status === 'fail') context.deny('', result.message, { code: result.code });
     },
   });
   return [keyOf(policy), validator];

@@ -1,7 +1,6 @@
 import { replaceContents } from '../../../admission-policies/mutate.ts';
-import { Unavailable } from '../../../errors/unavailable.ts';
 import { defineMutator } from '../../../policy/define.ts';
-import { type Apply, type Deployed, keyOf, type Member, objectionIn } from './members.ts';
+import { type Apply, type Deployed, keyOf, type Member, settle } from './members.ts';
 
 export function mutatorOf(
   { policy, declaration }: Deployed,
@@ -12,8 +11,7 @@ export function mutatorOf(
     ...declaration,
     async mutate(context) {
       const result = await apply(context);
-      const objection = objectionIn(result, declaration, context);
-      if (objection !== undefined) throw new Unavailable(objection);
+      settle(result, declaration, context);
       if (result.patched) replaceContents(context.object, result.patched);
     },
   });

@@ -106,9 +106,16 @@ describe('a MutatingPolicy', () => {
     expect(object).toEqual(workload('Job', labelled));
   });
 
+  test('of a namespace edits no other', async () => {
+    const spec = { mutations: [pulling] };
+    const policy = celPolicy('NamespacedMutatingPolicy', spec, { namespace: 'shop' });
+    expect((await judge(policy, pod())).object).toEqual(pod(merged));
+    expect(await verdictOn(policy, pod({}, { namespace: 'blog' }))).toBe('unsent');
+  });
+
   test('that fails half way changes nothing', async () => {
     const policy = mutating(pulling, jsonPatch("[JSONPatch{op: 'remove', path: '/spec/absent'}]"));
-    expect(await judge(policy, pod())).toMatchObject({ allowed: false });
+    expect(await judge(policy, pod())).toMatchObject({ allowed: false, failure: { code: 403 } });
     policy.spec.failurePolicy = 'Ignore';
     const { allowed, object } = await judge(policy, pod());
     expect([allowed, object]).toEqual([true, pod()]);
@@ -121,10 +128,16 @@ describe('a PolicyException', () => {
     ["object.metadata.name == 'api'", {}, 'deny'],
     ['true', { expiresAt: '2020-01-01T00:00:00Z' }, 'deny'],
     ['true', { policyRefs: [{ kind: 'MutatingPolicy', name: 'house' }] }, 'deny'],
-    ['object.spec.absent', {}, 'deny'],
+    ['object.spec.absent', {}, 'error'],
   ])('with %s and %j gives %s', async (expression, spec, verdict) => {
     const exception = exceptionTo('ValidatingPolicy', expression, spec);
     expect(await verdictOn([validating('false'), exception], pod())).toBe(verdict);
+  });
+
+  test('that cannot be evaluated spares nothing from a policy that ignores errors', async () => {
+    const exception = exceptionTo('ValidatingPolicy', "object.metadata.labels.debug == 'yes'");
+    const policy = validating('false', { failurePolicy: 'Ignore' });
+    expect(await verdictOn([policy, exception], pod())).toBe('deny');
   });
 
   test.each([

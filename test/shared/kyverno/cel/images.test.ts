@@ -19,15 +19,19 @@ const DIGEST = `@sha256:${'a'.repeat(64)}`;
 const containersOf = (...images) => images.map((image, at) => ({ name: `c${at}`, image }));
 
 /** The result where only an image with `signed` in its name passes, and the checks that were made. */
-async function resultOn(podSpec, spec = {}, stored = []) {
-  const document = celPolicy('ImageValidatingPolicy', {
-    matchImageReferences: [{ glob: 'docker.io/acme/*' }],
-    attestors: [{ name: 'build', cosign: { key: { data: pem } } }],
-    validations: validationsOf(
-      'images.containers.all(i, verifyImageSignatures(i, [attestors.build]) > 0)',
-    ),
-    ...spec,
-  });
+async function resultOn(podSpec, spec = {}, stored = [], namespace = undefined) {
+  const document = celPolicy(
+    `${namespace ? 'Namespaced' : ''}ImageValidatingPolicy`,
+    {
+      matchImageReferences: [{ glob: 'docker.io/acme/*' }],
+      attestors: [{ name: 'build', cosign: { key: { data: pem } } }],
+      validations: validationsOf(
+        'images.containers.all(i, verifyImageSignatures(i, [attestors.build]) > 0)',
+      ),
+      ...spec,
+    },
+    { namespace },
+  );
   const [{ policy }] = readCelPolicies(loadDocuments(documentsOf([document])).folder);
   const checks = [];
   async function check(image, demand) {
@@ -57,6 +61,29 @@ test('an image that no glob covers is not looked up', async () => {
     status: 'pass',
     checks: [],
   });
+});
+
+test.each([
+  ['shop', 'fail'],
+  ['blog', 'skip'],
+])('a policy of the namespace %s gives a %s', async (namespace, status) => {
+  const spec = { containers: containersOf(`acme/app${DIGEST}`) };
+  expect(await resultOn(spec, {}, [], namespace)).toMatchObject({ status });
+});
+
+test("an attestation is held to its attestor's annotations", async () => {
+  const annotations = { env: 'prod' };
+  const { checks } = await resultOn(
+    { containers: containersOf(`acme/signed${DIGEST}`) },
+    {
+      attestors: [{ name: 'build', cosign: { key: { data: pem }, annotations } }],
+      attestations: [{ name: 'scan', intoto: { type: 'https://example.com/scan' } }],
+      validations: validationsOf(
+        'images.containers.all(i, verifyAttestationSignatures(i, attestations.scan, [attestors.build]) > 0)',
+      ),
+    },
+  );
+  expect(checks).toMatchObject([{ demand: { annotations } }]);
 });
 
 test('`required` denies an image that no validation verifies', async () => {

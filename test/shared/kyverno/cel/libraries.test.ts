@@ -62,8 +62,23 @@ test.each([
   ["json.unmarshal('{') == 1", 'it is not valid JSON'],
   ["image('Not An Image').tag() == ''", 'is not an image reference'],
 ])('%s is an error', async (expression, message) => {
-  const { allowed, messages } = await judge(validating(expression), pod(), { stored });
-  expect([allowed, messages]).toEqual([false, [expect.stringContaining(message)]]);
+  expect(await judge(validating(expression), pod(), { stored })).toMatchObject({
+    allowed: false,
+    failure: { code: 403, message: expect.stringContaining(message) },
+  });
+});
+
+test('resource.Post asks the cluster who may do what', async () => {
+  const spec = "{'user': object.metadata.name, 'resourceAttributes': {'verb': 'delete'}}";
+  const policy = validating(
+    `resource.Post('authorization.k8s.io/v1', 'subjectaccessreviews', {'spec': ${spec}}).status.allowed`,
+  );
+  const reviewAccess = async ({ username }, { resourceAttributes }) => ({
+    allowed: username === 'root' && resourceAttributes.verb === 'delete',
+  });
+  const verdictFor = async (name) =>
+    (await judge(policy, pod({}, { name }), { cluster: { reviewAccess } })).verdict;
+  expect([await verdictFor('root'), await verdictFor('web')]).toEqual(['allow', 'deny']);
 });
 
 test('a namespaced policy cannot read elsewhere through a value of the object', async () => {
@@ -73,16 +88,20 @@ test('a namespaced policy cannot read elsewhere through a value of the object', 
   const policy = celPolicy('NamespacedValidatingPolicy', { validations }, { namespace: 'shop' });
   const named = (name) => judge(policy, pod({}, { name }), { stored });
   expect((await named('shop')).verdict).toBe('allow');
-  expect((await named('blog')).messages[0]).toContain('can read nothing outside it');
+  expect((await named('blog')).failure.message).toContain('can read nothing outside it');
 });
 
-test('a message does not show a Secret that was read', async () => {
-  const key = "resource.Get('v1', 'secrets', 'shop', 'key').data.key";
+test.each([
+  "resource.Get('v1', 'secrets', 'shop', 'key').data.key",
+  "globalContext.Get('keys', '')[0].data.key",
+])('a message does not show %s', async (key) => {
+  const kubernetesResource = { version: 'v1', resource: 'secrets', namespace: 'shop' };
+  const entry = { ...ENTRY, metadata: { name: 'keys' }, spec: { kubernetesResource } };
   const messageExpression = `'not ' + ${key} + ' or ' + string(base64.decode(${key}))`;
   const policy = celPolicy('ValidatingPolicy', {
     validations: [{ expression: 'false', messageExpression }],
   });
-  const [message] = (await judge(policy, pod(), { stored })).messages;
+  const [message] = (await judge([policy, entry], pod(), { stored })).messages;
   expect(message).toMatch(/^not .* or /);
   expect(message).not.toMatch(/c3dvcmRmaXNo|swordfish/);
 });
