@@ -152,6 +152,9 @@ describeWith(['cosign', 'notation', 'openssl'], 'what the real programs signed',
       expect(await judged(image, { ...demand, predicateType: `${SCAN}0` })).toBe(
         `has no attestation of ${SCAN}0`,
       );
+      expect(await judged(image, { ...demand, annotations: { env: 'prod' } })).toContain(
+        'lacks the annotation "env=prod"',
+      );
       expect(await judged(image, demand, since(1))).toBe('verified');
       registry.reset();
       expect(await judged(image, demand, since(1))).toBe('verified');
