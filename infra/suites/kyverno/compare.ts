@@ -14,6 +14,8 @@ export type Conclusion = Pick<CaseResult, 'outcome' | 'message'>;
 export interface Expectation {
   readonly status: Status;
   readonly rule?: string;
+  /** Of the policy. */
+  readonly mutates: boolean;
   readonly patched?: readonly UnknownObject[];
   readonly generated?: readonly UnknownObject[];
 }
@@ -47,8 +49,10 @@ export function compare(expected: Expectation, finding: Finding): Conclusion {
   if (verdict?.status === 'unjudged') return { outcome: 'not-run', message: verdict.message };
   const difference = otherPatch(expected, finding.object) ?? otherObjects(expected, verdicts);
   // A rule that mutates or generates never fails. There, `fail` says that the result is not as stated.
-  if (expected.status === 'fail' && difference && verdict?.status === 'pass')
-    return { outcome: 'passed' };
+  const neverFails = verdict?.status === 'pass' && (expected.mutates || verdict.generated);
+  if (expected.status === 'fail' && difference && neverFails) {
+    return { outcome: 'passed', message: `as expected, ${difference}` };
+  }
   const problem = otherStatus(expected.status, verdict) ?? difference;
   if (problem) return { outcome: 'failed', message: problem };
   const isByDefault = !verdict && expected.status === 'pass';

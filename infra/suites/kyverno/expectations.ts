@@ -44,13 +44,21 @@ export function isSameObject(left: UnknownObject, right: UnknownObject): boolean
   );
 }
 
-/** A flag such as `isValidatingPolicy` tells policies of one name apart. */
-export function policyNamed(expected: ExpectedResult, all: readonly FolderDocument[]) {
+/** A flag such as `isValidatingPolicy` tells policies of one name apart, as does a resource's namespace. */
+export function policyNamed(
+  expected: ExpectedResult,
+  all: readonly FolderDocument[],
+  resources: readonly UnknownObject[],
+) {
   const [name, namespace] = expected.policy.split('/').reverse();
-  const named = all.filter(
-    ({ object: { metadata } }) =>
-      metadata.name === name && (!namespace || (metadata.namespace ?? 'default') === namespace),
-  );
+  const isBeside = ({ object }: FolderDocument) =>
+    resources.some(({ metadata }) => metadata.namespace === object.metadata.namespace);
+  const named = all
+    .filter(
+      ({ object: { metadata } }) =>
+        metadata.name === name && (!namespace || (metadata.namespace ?? 'default') === namespace),
+    )
+    .sort((left, right) => Number(isBeside(right)) - Number(isBeside(left)));
   const isFlagged = ({ object }: FolderDocument) =>
     expected[`is${object.kind.replace(/^Namespaced/, '')}`] === true;
   const hasRules = ({ object }: FolderDocument) => object.apiVersion.startsWith('kyverno.io/');

@@ -52,7 +52,9 @@ function concluding(test: Test, file: string) {
   function objectsOf(...given: (string | undefined)[]): UnknownObject[] | undefined {
     const paths = given.flatMap((path) => path || []);
     for (const path of paths.filter((one) => !read.has(one))) {
-      read.set(path, objectsIn(besideFile(file, path)).map(placed));
+      const objects = objectsIn(besideFile(file, path)).map(placed);
+      if (objects.length === 0) throw new Error(`${path} holds no object to compare with`);
+      read.set(path, objects);
     }
     return paths.length > 0 ? paths.flatMap((path) => read.get(path) ?? []) : undefined;
   }
@@ -70,18 +72,19 @@ async function conclusionOf(
   subject: Subject,
   objectsOf: (...paths: (string | undefined)[]) => UnknownObject[] | undefined,
 ): Promise<Conclusion> {
-  const document = policyNamed(expected, inputs.policies);
+  const resources = resourcesNamed(subject, inputs.resources);
+  const document = policyNamed(expected, inputs.policies, resources);
   const policy = document && loaded.get(document);
   if (!policy) return notRun(`the test's files have no policy ${expected.policy}`);
   if ('refusal' in policy) return notRun(policy.refusal);
   if (policy.rules && !policy.rules.some((rule) => isRuleNamed(expected.rule, rule))) {
     return notRun(`the policy has no rule ${expected.rule ?? 'at all'}`);
   }
-  const resources = resourcesNamed(subject, inputs.resources);
   if (resources.length === 0) return notRun(absenceOf(subject, inputs.test));
   const expectation = {
     status: expected.result ?? expected.status ?? 'pass',
     rule: expected.rule,
+    mutates: policy.mutates,
     patched: objectsOf(expected.patchedResources, expected.patchedResource),
     generated: objectsOf(expected.generatedResource, ...expected.generatedResources),
   };

@@ -72,6 +72,15 @@ describe('a result', () => {
     expect(await caseOf(rule, { result: 'skip' })).toBe('passed');
   });
 
+  test("is about the namesake in its resource's namespace", async () => {
+    const policies = ['blog', 'shop'].map((namespace) => ({
+      ...policyWith(NEEDS_A_TEAM, {}, { namespace }),
+      kind: 'Policy',
+    }));
+    const files = { 'policy.yaml': toYaml(policies) };
+    expect(await caseOf(NEEDS_A_TEAM, { result: 'pass' }, { files })).toMatch(/^failed: /);
+  });
+
   test('compares the patched resource', async () => {
     const rule = 'mutate: { patchStrategicMerge: { metadata: { labels: { team: shop } } } }';
     const against = (team) =>
@@ -106,6 +115,25 @@ describe('a result', () => {
     };
     const result = { result: 'pass', patchedResources: 'patched.yaml' };
     expect(await caseOf(NEEDS_A_TEAM, result, { files })).toBe('passed');
+  });
+
+  test('cannot expect a denial by way of a patch that differs', async () => {
+    const files = { 'patched.yaml': pod({}, { labels: { team: 'shop' } }) };
+    const rule = "validate: { pattern: { metadata: { name: '?*' } } }";
+    expect(await caseOf(rule, { ...FAIL, patchedResources: 'patched.yaml' }, { files })).toMatch(
+      /^failed: expected fail, found pass/,
+    );
+  });
+
+  test.each([
+    ['kind: Secret', 'data: { key: YQ== }', 'data: { key: Yg== }', /^failed: .*data.key differs$/],
+    ['kind: Secret', 'rules: [{}]', 'rules: []', /^failed: .*rules is \[\{\}\], not absent$/],
+    ['# nothing yet', 'type: a', '', /^not-run: made.yaml holds no object/],
+  ])('with %s, holds %s against %s', async (kind, made, stated, outcome) => {
+    const rule = `generate: { apiVersion: v1, kind: Secret, name: a, namespace: shop, data: { ${made} } }`;
+    const text = `${kind}\napiVersion: v1\nmetadata: { name: a, namespace: shop }\n${stated}`;
+    const result = { result: 'pass', generatedResource: 'made.yaml' };
+    expect(await caseOf(rule, result, { files: { 'made.yaml': text } })).toMatch(outcome);
   });
 
   test('compares a clone', async () => {
