@@ -1,4 +1,4 @@
-import { existsSync, realpathSync, writeFileSync } from 'node:fs';
+import { existsSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { describeError } from '../../shared/errors/describe.ts';
 import type { Deployment } from '../config/deployment.ts';
@@ -26,6 +26,8 @@ export function exemptionDrafter(
   const source = against ?? config;
   if (existsSync(file) && [config, source].some((one) => realpathSync(one) === realpathSync(file)))
     throw new Error(`--draft-exemptions would overwrite ${file}; name a new file beside it`);
+  if (existsSync(file) && statSync(file).isDirectory())
+    throw new Error(`${file} is a folder; name a file beside ${source}`);
   if (!existsSync(dirname(resolve(file))))
     throw new Error(`there is no folder ${dirname(file)}; name a file beside ${source}`);
   const { text } = readConfigFile(source);

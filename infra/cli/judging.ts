@@ -3,7 +3,7 @@ import { type Command, Option } from 'commander';
 import type { Simulator } from '../../shared/simulator/simulator.ts';
 import { expiryWarningsIn, simulatorOf } from '../check/simulator.ts';
 import { type Cluster, chooseCluster, type Deployment } from '../config/deployment.ts';
-import { findCluster } from '../config/fleet.ts';
+import { judgedCluster } from '../config/fleet.ts';
 import type { KubeconfigOptions } from '../operate/kubeconfig.ts';
 import { describeProblem } from '../problems.ts';
 import { visible } from '../report/escape.ts';
@@ -68,9 +68,7 @@ export function simulatorsFrom(
   options: JudgingOptions,
   [deployment, other] = deploymentsFrom(options),
 ): { cluster: Cluster; simulators: Simulator[] } {
-  const cluster =
-    findCluster(deployment.clusters, options) ??
-    chooseCluster(deployment.clusters, options.cluster, { orFirst: true });
+  const cluster = judgedCluster(deployment.clusters, options);
   const simulators = [simulatorOf(deployment, cluster, options)];
   if (other) {
     const namesake = other.clusters.find(({ name }) => name === cluster.name);

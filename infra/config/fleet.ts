@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { isRecord } from '../../shared/json/values.ts';
 import { InputError } from '../problems.ts';
 import { describeMistake, mistakesIn } from '../yaml/mistakes.ts';
+import { chooseCluster } from './deployment.ts';
 import { orEmpty } from './function-schema.ts';
 import { readConfigFile } from './load.ts';
 
@@ -69,4 +70,14 @@ export function findCluster<C extends FleetCluster>(
   const byContext = clusters.filter((one) => context !== undefined && one.context === context);
   const candidates = byContext.length > 0 ? byContext : clusters;
   return candidates.length === 1 ? candidates[0] : undefined;
+}
+
+/** The cluster whose modes and params apply: as `findCluster` has it, or else the first. */
+export function judgedCluster<C extends FleetCluster>(
+  clusters: readonly C[],
+  options: { cluster?: string; context?: string },
+): C {
+  return (
+    findCluster(clusters, options) ?? chooseCluster(clusters, options.cluster, { orFirst: true })
+  );
 }

@@ -34,10 +34,9 @@ export async function findDeployedStack(address: StackAddress): Promise<Deployed
   const emitted = await readRelease(releaseUrl, aws);
   const store = new HistoryStore(stackOfRelease(emitted), releaseUrl, aws);
   const history = await store.read();
-  const { good, rolledBack: back } = history;
+  const { rolledBack: back } = history;
   const rolledBack = back && { at: back.at, redeployed: back.deployedAt !== deployedAt };
-  const runsEarlier = good && rolledBack && !rolledBack.redeployed;
-  const release = runsEarlier ? await readRelease(good.release, aws) : emitted;
+  const release = back?.deployedAt === deployedAt ? back.release : emitted;
   return { address, aws, host, release, releaseUrl, deployedAt, store, history, rolledBack };
 }
 

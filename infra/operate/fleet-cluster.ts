@@ -33,6 +33,8 @@ export interface ReachedCluster {
   address(): Promise<Address>;
   /** The AWS name of the stack that its webhooks call, if it has any. */
   calledStack(): Promise<string | undefined>;
+  /** Whether any webhook calls this stack. After an interrupted switch, some call each of two. */
+  calls(stack: StackAddress): Promise<boolean>;
   /** The cluster as this stack has it. */
   servedBy(stack: ServingStack): Promise<DeployedCluster>;
 }
@@ -55,6 +57,10 @@ export async function reachCluster(
     async calledStack() {
       const [installed] = await installedConfigurations(client, fleet.name);
       return installed && stackCalledBy(installed);
+    },
+    async calls({ awsName }) {
+      const installed = await installedConfigurations(client, fleet.name);
+      return installed.some((one) => stackCalledBy(one) === awsName);
     },
     servedBy: async (stack) => ({
       ...(await deployedClusterIn(stack, entry.name)),

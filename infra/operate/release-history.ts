@@ -1,7 +1,9 @@
 // What `rollout` remembers of a stack, beside its releases in CDK's assets bucket. Any machine
 // that may operate the stack can therefore take it back, or go on with an interrupted rollout.
 import { GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import { parseJson, stringifyJson } from '../../shared/json/codec.ts';
 import { historyKey } from '../config/resource-names.ts';
+import type { Release } from '../manifests/release.ts';
 import { type AwsOptions, isAccessDenied } from './aws-clients.ts';
 
 export interface Template {
@@ -22,6 +24,8 @@ export interface Snapshot {
   readonly manifest: object;
   /** Once it has passed a watch: the digest of its template, under which its sources are saved. */
   readonly passedAs?: string;
+  /** Once it is the previous release: its last `goodUntil`. */
+  readonly replacedAt?: number;
 }
 
 export interface History {
@@ -36,8 +40,14 @@ export interface History {
   readonly goodUntil?: number;
   /** The clusters that the latest rollout brought to the stack, each with the stack it left, if any. */
   readonly arrivals?: Readonly<Record<string, string | null>>;
-  /** The stack has been returned to `good`. `deployedAt` is when CloudFormation last changed it. */
-  readonly rolledBack?: { readonly at: string; readonly deployedAt: string };
+  /** The stack has been returned to `good`. */
+  readonly rolledBack?: {
+    readonly at: string;
+    /** When CloudFormation last changed the stack. */
+    readonly deployedAt: string;
+    /** A copy, since `grantOperate` lets no release be read but the template's. */
+    readonly release: Release;
+  };
 }
 
 /** The objects that one stack keeps. */
@@ -71,13 +81,13 @@ export class HistoryStore {
         // To one who may not list the bucket, S3 denies a missing key.
         if (!isAccessDenied(error) && (error as Error).name !== 'NoSuchKey') throw error;
       });
-    return found?.Body && JSON.parse(await found.Body.transformToString());
+    return found?.Body && (parseJson(await found.Body.transformToString()) as T);
   }
 
   async put(name: string, value: unknown): Promise<void> {
     const Key = historyKey(this.#stack, name);
     await this.#s3
-      .send(new PutObjectCommand({ Bucket: this.#bucket, Key, Body: JSON.stringify(value) }))
+      .send(new PutObjectCommand({ Bucket: this.#bucket, Key, Body: stringifyJson(value) }))
       .catch((cause: unknown) => {
         throw new Error(`cannot write s3://${this.#bucket}/${Key}`, { cause });
       });

@@ -8,7 +8,7 @@ export interface Counts {
   /** Calls in which a policy judged a cluster's request. */
   reviews: number;
   denials: number;
-  /** Errors and timeouts. */
+  /** Errors, timeouts and refusals of a cluster's credential. */
   failures: number;
   /** What the first of them said. */
   firstFailure?: string;
@@ -39,13 +39,14 @@ export class Health {
     const counts = this.byFunction.get(source) ?? { calls: 0, reviews: 0, denials: 0, failures: 0 };
     this.byFunction.set(source, counts);
     counts.calls++;
-    if (event === 'review' && verdict !== 'skip') counts.reviews++;
+    if (event === 'review' && verdict !== 'skip' && verdict !== 'exempt') counts.reviews++;
     if (verdict === 'deny') counts.denials++;
     if (
       verdict === 'error' ||
       verdict === 'timeout' ||
       line.succeeded === false ||
-      Number(status) >= 500
+      Number(status) >= 500 ||
+      (event === 'refused' && status === 401)
     ) {
       counts.failures++;
       counts.firstFailure ??= String(line.error ?? `HTTP ${status} for ${line.route}`).split(

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { describeError } from '../../shared/errors/describe.ts';
 import { jsonEqual } from '../../shared/json/values.ts';
+import type { Release } from '../manifests/release.ts';
 import { type DeployedStack, findDeployedStack } from '../operate/deployed-stack.ts';
 import {
   type FleetAccess,
@@ -24,6 +25,8 @@ import { changesBeyondAliases, describeChanges } from './template-changes.ts';
 export interface RollbackOptions extends FleetAccess {
   /** Where an assembly may be written. */
   readonly workDir: string;
+  /** Clusters that are left as they are. */
+  readonly skip: readonly string[];
 }
 
 export function savedAssemblyDir(workDir: string, stackName: string): string {
@@ -41,31 +44,32 @@ export async function rollBack(stack: DeployedStack, options: RollbackOptions): 
   const hasMovedOn = !jsonEqual(history.good?.template, template);
   const returnsToGood = history.unfinished || history.rolledBack || hasMovedOn;
   const target = returnsToGood ? history.good : history.previous;
-  const { clusters, undone } = await callersOf(stack, options);
   if (!target && !history.unfinished)
     throw new Error(
       `no rollout has recorded an earlier release of ${address.stackName}; deploy the previous commit`,
     );
 
   const release = target && (await readRelease(target.release, address.aws));
-  const stays = ({ entry }: ReachedCluster) =>
-    release?.clusters.some(({ name }) => name === entry.name);
-  await sendBack(
-    clusters.filter((one) => !stays(one)),
-    history,
-    options,
-  );
-  if (!target) {
+  const { clusters, undone } = await callersOf(stack, release, options);
+  const stays = ({ entry }: ReachedCluster) => knows(release, entry.name);
+  const newcomers = clusters.filter((one) => !stays(one));
+  requireWayBack(newcomers, history, release);
+  await sendBack(newcomers, history, options);
+  if (!target || !release) {
     report(
       `${address.stackName} has no earlier release, so it stays deployed, and no cluster calls it`,
     );
     return undone;
   }
 
+  // The next release is held against what the target logged, and not against the one that failed.
+  const goodUntil = returnsToGood
+    ? (history.goodUntil ?? Date.parse(stack.deployedAt))
+    : target.replacedAt;
   const record = async (good: Snapshot, deployedAt: string) => {
-    const { arrivals, goodUntil } = history;
+    const { arrivals } = history;
     const previous = returnsToGood ? history.previous : undefined;
-    const rolledBack = { at: new Date().toISOString(), deployedAt };
+    const rolledBack = { at: new Date().toISOString(), deployedAt, release };
     await store.write({ formatVersion: 1, good, previous, arrivals, goodUntil, rolledBack });
   };
   const restoreWebhooks = async () => {
@@ -101,23 +105,57 @@ export async function rollBack(stack: DeployedStack, options: RollbackOptions): 
   return [...undone, ...(await restoreWebhooks())];
 }
 
+function knows(release: Release | undefined, cluster: string | undefined): boolean {
+  return release?.clusters.some(({ name }) => name === cluster) ?? false;
+}
+
 /** The stack's clusters that call it. One that it only stands by for has nothing to restore. */
-async function callersOf(stack: DeployedStack, options: RollbackOptions) {
+async function callersOf(
+  stack: DeployedStack,
+  earlier: Release | undefined,
+  options: RollbackOptions,
+) {
+  const { address } = stack;
   const clusters: ReachedCluster[] = [];
   const undone: string[] = [];
   const { clusters: served } = await readRelease(stack.releaseUrl, stack.aws);
   const names = new Set([...served, ...stack.release.clusters].map(({ name }) => name));
-  const reaching = [...names].map(async (name) => {
+  // A release that turns every policy off in a cluster leaves no webhook by which to tell.
+  const silenced = served
+    .filter(({ name, configurations }) => configurations.length === 0 && knows(earlier, name))
+    .filter(({ stacks }) => stacks?.standby !== address.awsName)
+    .map(({ name }) => name);
+  const reach = async (name: string) => {
     try {
       const entry = options.fleet.clusters.find((one) => one.name === name) ?? { name };
       const cluster = await reachOneOfMany(options, entry);
-      if ((await cluster.calledStack()) === stack.address.awsName) clusters.push(cluster);
+      const isSilenced = silenced.includes(name) && !(await cluster.calledStack());
+      if (isSilenced || (await cluster.calls(address))) clusters.push(cluster);
     } catch (error) {
-      undone.push(`${name} was not reached: ${describeError(error)}`);
+      const problem = `${name} was not reached: ${describeError(error)}`;
+      if (earlier && !knows(earlier, name)) {
+        throw new Error(
+          `${problem}\nThe earlier release would lock it out, so nothing was rolled back. If it does not call this stack, run \`gatehouse rollback --stack ${address.stackName} --skip ${name}\`.`,
+        );
+      }
+      undone.push(problem);
     }
-  });
-  await Promise.all(reaching);
+  };
+  await Promise.all([...names].filter((name) => !options.skip.includes(name)).map(reach));
   return { clusters, undone };
+}
+
+function requireWayBack(
+  newcomers: readonly ReachedCluster[],
+  { arrivals = {} }: History,
+  earlier: Release | undefined,
+): void {
+  const stuck = newcomers.find(({ entry }) => !Object.hasOwn(arrivals, entry.name ?? ''));
+  if (!stuck) return;
+  const why = earlier
+    ? 'the earlier release does not know it; switch it to another stack, or uninstall it, and run `gatehouse rollback`'
+    : 'no rollout has recorded an earlier release; deploy the previous commit';
+  throw new Error(`nothing was rolled back: ${stuck.entry.name} calls this stack, and ${why}`);
 }
 
 /** The earlier release would answer 401 to a cluster that it does not know, so those leave first. */
@@ -127,13 +165,7 @@ async function sendBack(
   { fleet }: RollbackOptions,
 ): Promise<void> {
   for (const cluster of newcomers) {
-    const { name = '' } = cluster.entry;
-    if (!Object.hasOwn(arrivals, name)) {
-      throw new Error(
-        `${name} calls this stack, and the earlier release does not know it; switch it to another stack, or uninstall it, and run this again`,
-      );
-    }
-    const left = arrivals[name];
+    const left = arrivals[cluster.entry.name ?? ''];
     if (left) await installFrom(await findDeployedStack(stackAddress(fleet, left)), cluster);
     else await uninstallFrom(fleet, cluster);
   }

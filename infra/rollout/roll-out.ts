@@ -14,17 +14,21 @@ import type { History, Snapshot } from '../operate/release-history.ts';
 import type { StackAddress } from '../operate/stack-address.ts';
 import { deploy, stackIn, writeAssembly } from './cdk.ts';
 import { Health } from './health.ts';
+import { requireOwnAccount, untilAtRest } from './readiness.ts';
 import { type RollbackOptions, rollBack, savedAssemblyDir } from './roll-back.ts';
 import type { SavedSources } from './saved-sources.ts';
-import { clustersOf, type StackClusters } from './stack-clusters.ts';
+import { type ClusterOptions, clustersOf, type StackClusters } from './stack-clusters.ts';
 import { deployedTemplate, pointAliasesAtTemplate, snapshotOf } from './stack-state.ts';
-import { changesBeyondAliases, describeChanges, digestOf } from './template-changes.ts';
+import {
+  changesBeyondAliases,
+  describeChanges,
+  digestOf,
+  isDeployedAs,
+} from './template-changes.ts';
 import { healthBefore, type WatchOptions, watch } from './watch.ts';
 
-export interface RolloutOptions extends RollbackOptions, WatchOptions {
+export interface RolloutOptions extends RollbackOptions, ClusterOptions, WatchOptions {
   readonly sources: SavedSources;
-  /** Clusters that are neither reached nor installed. */
-  readonly skip: readonly string[];
   readonly dryRun: boolean;
   showFlips(cluster: ReachedCluster, before: SavedSources | undefined): Promise<void>;
 }
@@ -39,7 +43,9 @@ export const assemblyDir = (workDir: string) => join(workDir, 'assembly');
 export async function rollOut(address: StackAddress, options: RolloutOptions): Promise<Outcome> {
   const { report } = options;
   const release = stackIn(assemblyDir(options.workDir), address.stackName);
+  await untilAtRest(address, report);
   const before = await findStackIfAny(address);
+  if (!before) await requireOwnAccount(address);
   const clusters = await clustersOf(address, before, options);
   const history = before ? await withPresentAsGood(before, release) : { formatVersion: 1 as const };
   const isSettled = !history.unfinished && !history.rolledBack;
@@ -82,8 +88,8 @@ async function replace(
       ...(await arrivalsAmong(clusters, address)),
     },
   };
-  const baseline = history.good
-    ? await healthBefore(address, history.good.template, goodUntil)
+  const baseline = before
+    ? await healthBefore(address, (history.good ?? release).template, goodUntil)
     : new Health();
   await before?.store.write(begun);
   const verdict = await tryRelease(address, { release, clusters, begun, baseline }, options).catch(
@@ -97,11 +103,16 @@ async function replace(
 }
 
 /** What a plain `cdk deploy` has put there is what a rollout replaces, and would go back to. */
-async function withPresentAsGood(stack: DeployedStack, { manifest }: Release): Promise<History> {
+async function withPresentAsGood(stack: DeployedStack, release: Release): Promise<History> {
   const { history } = stack;
   if (history.unfinished || history.rolledBack) return history;
-  if (jsonEqual(history.good?.template, await deployedTemplate(stack.address))) return history;
-  return { formatVersion: 1, good: await snapshotOf(stack, manifest), previous: history.good };
+  const template = await deployedTemplate(stack.address);
+  if (jsonEqual(history.good?.template, template)) return history;
+  const replacedAt = Date.parse(stack.deployedAt);
+  // The release on trial is neither the way back from itself, nor the measure of its own health.
+  if (isDeployedAs(release.template, template)) return { ...history, goodUntil: replacedAt };
+  const previous = history.good && { ...history.good, replacedAt };
+  return { formatVersion: 1, good: await snapshotOf(stack, release.manifest), previous };
 }
 
 async function announce(
@@ -146,7 +157,7 @@ async function tryRelease(address: StackAddress, attempt: Attempt, options: Roll
   await installAll(await findDeployedStack(address), clusters);
   // Until now the webhooks and RBAC were the earlier release's, which may explain a failure.
   const since = Date.now();
-  if (clusters.served.length === 0 && options.skip.length === 0) {
+  if (!clusters.isCalled) {
     report('no cluster calls it, so there is nothing to watch');
     return [];
   }
@@ -173,20 +184,22 @@ async function installAll(stack: DeployedStack, { served, waiting }: StackCluste
 
 async function recordPass(address: StackAddress, release: Release, options: RolloutOptions) {
   const stack = await findDeployedStack(address);
-  const { good, previous, arrivals } = stack.history;
+  const { good, previous, arrivals, goodUntil } = stack.history;
   const passedAs = digestOf(release.template);
   const now = { ...(await snapshotOf(stack, release.manifest)), passedAs };
   await stack.store.put(passedAs, options.sources);
-  const before = jsonEqual(good?.template, now.template) ? previous : good;
+  const replaced = good && { ...good, replacedAt: goodUntil };
+  const before = jsonEqual(good?.template, now.template) ? previous : replaced;
   await stack.store.write({ formatVersion: 1, good: now, previous: before, arrivals });
   return 'passed' as const;
 }
 
 async function takeBack(address: StackAddress, options: RolloutOptions): Promise<void> {
+  await untilAtRest(address, options.report);
   const stack = await findStackIfAny(address);
   if (!stack) return options.report('it was never deployed, so there is nothing to take back');
   options.report('rolling back');
-  const undone = await rollBack(stack, options);
+  const undone = await rollBack(stack, { ...options, skip: [...options.skip, ...options.forget] });
   if (undone.length === 0) return options.report('rolled back');
   throw new Error(
     [...undone, `run \`gatehouse rollback --stack ${address.stackName}\` again`].join('\n'),

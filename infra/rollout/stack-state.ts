@@ -38,10 +38,11 @@ export async function snapshotOf(stack: DeployedStack, manifest: object): Promis
     AT_ONCE,
     namesIn(template, 'AWS::Lambda::Function', 'FunctionName'),
     async (name) => {
-      const alias = await lambda.send(
-        new GetAliasCommand({ FunctionName: name, Name: LIVE_ALIAS }),
-      );
-      versions[name] = alias.FunctionVersion ?? '';
+      const alias = await lambda
+        .send(new GetAliasCommand({ FunctionName: name, Name: LIVE_ALIAS }))
+        // A stack of one's own app may hold other Lambdas.
+        .catch(absentIfNoSuchResource);
+      if (alias?.FunctionVersion) versions[name] = alias.FunctionVersion;
     },
   );
   return { release: stack.releaseUrl, template, versions, manifest };

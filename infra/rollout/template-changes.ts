@@ -53,6 +53,12 @@ export function namesIn({ Resources = {} }: Template, type: string, property: st
     .filter((name) => typeof name === 'string');
 }
 
+/** CloudFormation may give a template back with a `?` for each character beyond ASCII. */
+export function isDeployedAs(template: Template, deployed: Template): boolean {
+  const inAscii = (one: Template) => JSON.parse(JSON.stringify(one).replace(/\P{ASCII}/gu, '?'));
+  return jsonEqual(inAscii(template), inAscii(deployed));
+}
+
 export function digestOf(template: Template): string {
   return createHash('sha256').update(JSON.stringify(template)).digest('hex');
 }

@@ -302,6 +302,7 @@ describeWith(['kubernetes'], 'auditing two real clusters', () => {
     [['--expires-in', '7d'], 'applies only with --draft-exemptions'],
     [['-o', 'policyreport', '--against', 'CONFIG'], 'holds verdicts, not changes'],
     [['--draft-exemptions', 'CONFIG'], 'would overwrite'],
+    [['--draft-exemptions', '.'], 'is a folder'],
   ])('%j is refused', async (flags, message) => {
     const config = configFile({ functions, clusters });
     const given = flags.map((flag) => flag.replace('CONFIG', config));

@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describeError } from '../../../shared/errors/describe.ts';
+import { judgedCluster } from '../../config/fleet.ts';
 import { wokenJobsOf } from '../../config/wakes.ts';
 import { LOOPBACK } from '../../gateway/loopback.ts';
 import { type AccountFor, accountsThrough } from '../../local/accounts.ts';
@@ -51,7 +52,7 @@ export const dev = withKubeconfig(
   .option('--state <dir>', 'for the CA, tokens, artifacts and manifests', '.gatehouse')
   .option(
     '--cluster <name>',
-    'whose manifests go at the top of the state folder (default: the first)',
+    'whose manifests go at the top of the state folder (default: that of --context, or the first)',
   )
   .option('--install', 'apply them to the cluster, and remove the webhooks on exit')
   .option(
@@ -90,12 +91,13 @@ async function serve(options: Options): Promise<void> {
   });
 
   async function publish(): Promise<void> {
-    const { prerequisites, configurations } = stack.release(options.cluster);
+    const { name: cluster } = judgedCluster(deployment.clusters, options);
+    const { prerequisites, configurations } = stack.release(cluster);
     if (installation) {
       await applyPrerequisites(installation, prerequisites);
       await applyConfigurations(installation, configurations);
     }
-    writeStateFiles(stateDir, deployment, stack, options.cluster);
+    writeStateFiles(stateDir, deployment, stack, cluster);
   }
 
   async function rebuild(): Promise<void> {

@@ -8,7 +8,8 @@ import { cannotBeServed } from '../../../shared/simulator/kinds.ts';
 import { invocationOf } from '../../check/invocation.ts';
 import { isHelmsPreamble } from '../../check/manifests.ts';
 import { simulatorOf } from '../../check/simulator.ts';
-import { chooseCluster, chooseFunction, policiesOf } from '../../config/deployment.ts';
+import { chooseFunction, policiesOf } from '../../config/deployment.ts';
+import { judgedCluster } from '../../config/fleet.ts';
 import { lambdasOf } from '../../config/lambdas.ts';
 import { isFromFolder } from '../../config/plan-folder.ts';
 import { accountsThrough } from '../../local/accounts.ts';
@@ -47,7 +48,10 @@ export const invoke = withKubeconfig(
     '<file>',
     'an AdmissionReview, or a manifest to send as a CREATE; YAML or JSON, or - for standard input',
   )
-  .option('--cluster <name>', 'the entry of `clusters` to call as (default: the first)')
+  .option(
+    '--cluster <name>',
+    'the entry of `clusters` to call as (default: that of --context, or the first)',
+  )
   .action(async (name: string, path: string, options: Options) => {
     const deployment = deploymentFrom(options);
     const callable = [
@@ -57,7 +61,7 @@ export const invoke = withKubeconfig(
       ...lambdasOf(deployment).filter(({ bundle }) => bundle),
     ];
     const { policies } = chooseFunction(callable, name, 'validator or mutator');
-    const cluster = chooseCluster(deployment.clusters, options.cluster, { orFirst: true });
+    const cluster = judgedCluster(deployment.clusters, options);
     const file = path === '-' ? STANDARD_INPUT : path;
     const text =
       path === '-'

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { stackKeysOf } from '../../config/stacks.ts';
 import { findDeployedStack } from '../../operate/deployed-stack.ts';
 import { stackAddress } from '../../operate/stack-address.ts';
+import { untilAtRest } from '../../rollout/readiness.ts';
 import { rollBack } from '../../rollout/roll-back.ts';
 import {
   fleetAccessFrom,
@@ -9,7 +10,7 @@ import {
   ROLLOUT_DIR,
   withClientCertificate,
 } from '../operating.ts';
-import { command } from '../options.ts';
+import { collect, command } from '../options.ts';
 import { print, tell } from '../terminal.ts';
 
 export const rollback = withClientCertificate(
@@ -21,14 +22,20 @@ export const rollback = withClientCertificate(
 )
   .option('--stack <name>', 'an entry of `stacks` (default: the only stack)')
   .option('--kubeconfig <file>', "holds each cluster's context (default: as kubectl finds it)")
-  .action(async (options: OperatingOptions) => {
+  .option(
+    '--skip <cluster>',
+    'leave this cluster as it is, as when it is down; repeatable',
+    collect,
+  )
+  .action(async ({ skip = [], ...options }: OperatingOptions & { skip?: readonly string[] }) => {
     const access = fleetAccessFrom(options);
     const keys = stackKeysOf(access.fleet, access.fleet.clusters);
     if (options.stack === undefined && keys.length > 1)
       throw new Error(`there are several stacks; pass --stack with one of ${keys.join(', ')}`);
     const address = stackAddress(access.fleet, options.stack ?? keys[0]);
+    await untilAtRest(address, print);
     const stack = await findDeployedStack(address);
-    const undone = await rollBack(stack, { ...access, workDir: resolve(ROLLOUT_DIR) });
+    const undone = await rollBack(stack, { ...access, skip, workDir: resolve(ROLLOUT_DIR) });
     for (const line of undone) tell(line);
     if (undone.length > 0) throw new Error('the rollback is not complete; run it again');
     print(`${address.stackName} is rolled back; the next \`gatehouse rollout\` moves it forward`);

@@ -18,6 +18,7 @@ import { print } from '../terminal.ts';
 interface Options extends Omit<OperatingOptions, 'stack'> {
   readonly stack?: readonly string[];
   readonly skip?: readonly string[];
+  readonly forget?: readonly string[];
   readonly watch: number;
   readonly maxFailures: number;
   readonly maxDenialRise: number;
@@ -46,6 +47,11 @@ export const rollout = withClientCertificate(
   .option(
     '--skip <cluster>',
     'leave this cluster uninstalled, as when it is down; repeatable',
+    collect,
+  )
+  .option(
+    '--forget <cluster>',
+    'this cluster has left its stack, and no longer calls it; repeatable',
     collect,
   )
   .addOption(durationOption('--watch <duration>', 'how long each stack is watched', '5m'))
@@ -90,6 +96,7 @@ export const rollout = withClientCertificate(
       workDir,
       watchMs: options.watch,
       skip: options.skip ?? [],
+      forget: options.forget ?? [],
       dryRun: options.dryRun ?? false,
       sources: sourcesOf(deployment, options.config),
       showFlips: flipsShower(deployment, options, join(deployment.baseDir, ROLLOUT_DIR, 'sources')),

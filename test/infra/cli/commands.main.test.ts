@@ -52,6 +52,24 @@ test('`invoke` answers a review in its own version, as the cluster that is named
   });
 });
 
+test("`invoke` judges by the params of its context's cluster", async () => {
+  const kubeconfig = {
+    clusters: [{ name: 'eu', cluster: { server: 'https://127.0.0.1:1' } }],
+    users: [{ name: 'eu', user: { token: 'unused' } }],
+    contexts: [{ name: 'eu', context: { cluster: 'eu', user: 'eu' } }],
+  };
+  const config = configFile({
+    functions: { 'pod-naming': { params: { pattern: '^us-' } } },
+    clusters: { us: {}, eu: { context: 'eu', params: { 'pod-naming': { pattern: '^eu-' } } } },
+  });
+  const review = fileWith(JSON.stringify(reviewFor(pod('eu-1'))));
+  const { stdout } = await gatehouse(
+    ['invoke', 'pod-naming', review, '--config', config, '--context', 'eu'],
+    { env: { KUBECONFIG: fileWith(JSON.stringify(kubeconfig)) } },
+  );
+  expect(JSON.parse(stdout).response.allowed).toBe(true);
+});
+
 test('`build` writes an artifact for each function', async () => {
   const out = folderWith();
   expect(await gatehouse(['build', '--out', out], { cwd })).toMatchObject({ code: 0 });

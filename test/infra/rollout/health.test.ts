@@ -54,9 +54,20 @@ test("the gateway's errors count, though no function logged them", () => {
 });
 
 test.each([
+  ['prod', 1],
+  ['_removed', 1],
+  ['_unknown', 0],
+])('a 401 for %s counts as %i failures', (cluster, failures) => {
+  const health = new Health();
+  health.add({ event: 'refused', function: 'tags', cluster, status: 401 });
+  expect(health.total('failures')).toBe(failures);
+});
+
+test.each([
   ["install's trial", { allow: 1 }, { name: TRIAL_OBJECT }],
   ["a stranger's call", { allow: 1 }, { cluster: '_unknown' }],
   ['a request that no policy judged', { skip: 1 }, {}],
+  ['an exempt request', { exempt: 1 }, {}],
 ])('%s is no review', (_, counts, line) => {
   expect(healthOf(counts, line).total('reviews')).toBe(0);
 });
