@@ -282,7 +282,7 @@ describeWith(
       const deleted = [];
       const secrets = { delete: async (name) => deleted.push(name) };
       await deleteStoredAccounts(
-        secrets,
+        { secrets, stack: 'other' },
         installation,
         'prod',
         await prunePrerequisites(installation, []),

@@ -2,7 +2,10 @@ import { expect, test } from 'vitest';
 import { OPERATOR, operatorPolicy, refusals, withoutGrant } from '../../harness/iam.ts';
 import { account } from './fleet.ts';
 
-const operatorActions = operatorPolicy()[OPERATOR].flatMap(({ Action }) => Action);
+// No cluster of this fleet is on EKS.
+const operatorActions = operatorPolicy()
+  [OPERATOR].flatMap(({ Action }) => Action)
+  .filter((action) => !action.startsWith('eks:'));
 
 export function testPermissions() {
   test("every call was allowed by its function's role, or by the manual's policy", () => {

@@ -245,6 +245,7 @@ test('an operator is granted the commands and the logs, and no other secret', ()
   ).toEqual([
     ['cloudformation:DescribeStacks', '{"Ref":"AWS::StackId"}'],
     ['s3:GetObject', expect.stringMatching(/\/[0-9a-f]{64}\.json/)],
+    ['s3:GetObject', expect.stringContaining('/gatehouse/platform/history.json')],
     [
       ['secretsmanager:GetSecretValue', 'secretsmanager:PutSecretValue'],
       expect.stringContaining(':secret:gatehouse/platform/callers/*"'),
