@@ -115,6 +115,8 @@ export interface PolicyDeclaration extends Needs, Interception {
   readonly reinvocationPolicy?: 'Never' | 'IfNeeded';
   /** Mutators of a folder: neighbours that say this take turns until none changes the object. */
   readonly untilStable?: boolean;
+  /** Mutators of a folder: neighbours of the same `turn` do not run again for each other's edits. */
+  readonly turn?: string;
 }
 
 /** Writes that wake a job. They are chosen as a validator's requests are. */

@@ -34,7 +34,7 @@ export async function mutateInOrder(
     lastLeft.set(mutator, request);
   }
 
-  for (const turn of turnsOf(mutators)) {
+  async function take(turn: readonly ClusterPolicy[]) {
     // Each round but the last lets at least one more of them act, if they settle at all.
     let rounds = turn[0]?.bound.declaration.untilStable ? turn.length + 1 : 1;
     let before: AdmissionRequest;
@@ -42,7 +42,10 @@ export async function mutateInOrder(
       before = request;
       for (const mutator of turn) await invoke(mutator);
     } while (--rounds > 0 && !jsonEqual(before.object, request.object));
+    for (const mutator of turn) if (lastLeft.has(mutator)) lastLeft.set(mutator, request);
   }
+
+  for (const turn of turnsOf(mutators)) await take(turn);
   for (const mutator of mutators) {
     const stale = (lastLeft.get(mutator) ?? request) !== request;
     if (stale && mutator.bound.declaration.reinvocationPolicy === 'IfNeeded') await invoke(mutator);
@@ -50,14 +53,16 @@ export async function mutateInOrder(
   return request;
 }
 
-/** Each mutator by itself, but for neighbours of one folder that take turns until nothing changes. */
+/** Each mutator by itself, but for neighbours of one folder that say that they share a turn. */
 function turnsOf(mutators: readonly ClusterPolicy[]): ClusterPolicy[][] {
-  const folderOf = (one?: ClusterPolicy) =>
-    one?.bound.declaration.untilStable && labelOf(one).function;
+  const turnOf = (one?: ClusterPolicy) => {
+    const shared = one?.bound.declaration.untilStable || one?.bound.declaration.turn;
+    return one && shared && `${labelOf(one).function} ${shared}`;
+  };
   const turns: ClusterPolicy[][] = [];
   for (const mutator of mutators) {
     const last = turns.at(-1);
-    if (last && folderOf(mutator) && folderOf(mutator) === folderOf(last[0])) last.push(mutator);
+    if (last && turnOf(mutator) && turnOf(mutator) === turnOf(last[0])) last.push(mutator);
     else turns.push([mutator]);
   }
   return turns;

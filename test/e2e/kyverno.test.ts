@@ -65,9 +65,31 @@ spec:
     - template: { value: '{ apiVersion: v1, kind: ServiceAccount, metadata: { name: fallback } }' }
 `;
 
+const MUTATIONS = `
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: { name: add-shipper }
+spec:
+  rules:
+    - name: append
+      match: { any: [{ resources: { kinds: [Pod], operations: [CREATE] } }] }
+      mutate:
+        patchesJson6902: '- { op: add, path: /spec/containers/-, value: { name: shipper, image: "shipper:1" } }'
+---
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: { name: mark-pulls }
+spec:
+  rules:
+    - name: label
+      match: { any: [{ resources: { kinds: [Pod], namespaceSelector: { matchLabels: { pulls: 'yes' } } } }] }
+      mutate: { patchStrategicMerge: { metadata: { labels: { pulls: 'yes' } } } }
+`;
+
 const files = Object.fromEntries([
   ...readdirSync(EXAMPLE).map((name) => [`policies/${name}`, readFileSync(join(EXAMPLE, name))]),
   ['policies/copies.yaml', COPIES],
+  ['policies/mutations.yaml', MUTATIONS],
 ]);
 const latest = { containers: [{ name: 'app', image: 'nginx:latest' }] };
 const service = (name, type, labels) => ({
@@ -122,6 +144,17 @@ describeWith(['kubernetes'], "Kyverno's ClusterPolicies", () => {
       (await create(service('web', 'ClusterIP', labels), '-o=jsonpath={.metadata.labels.team}'))
         .stdout;
     expect([await teamOf(), await teamOf({ team: 'shop' })]).toEqual(['default', 'shop']);
+  });
+
+  test('a container is appended once, although another policy edits the Pod after it', async () => {
+    await cluster.apply({
+      apiVersion: 'v1',
+      kind: 'ServiceAccount',
+      metadata: { name: 'default', namespace: 'older' },
+    });
+    const shown = '-o=jsonpath={.metadata.labels.pulls} {.spec.containers[*].name}';
+    const run = ['run', 'web', '-n=older', '--image=nginx:1.29', '--dry-run=server', shown];
+    expect(await cluster.kubectl(run)).toMatchObject({ stdout: 'yes web shipper', stderr: '' });
   });
 
   test('an apiCall reads the cluster, by an account that may do no more', async () => {

@@ -7,6 +7,7 @@ import { CEL_GROUP, loadCelKinds } from './cel/index.ts';
 import { loadGenerateRules } from './generate/index.ts';
 import { withOneJob } from './generate/part.ts';
 import { loadImageRules } from './images/index.ts';
+import { keptInOneWebhook } from './policies/one-turn.ts';
 import { admissionParts } from './policies/parts.ts';
 import { readPolicies } from './policies/read.ts';
 
@@ -69,7 +70,7 @@ function loadClassicKinds(folder: Folder): EnginePart[] {
       : `this kind is not supported; use one of ${LOADED.join(', ')}`;
     folder.refuse(document, remedy, { path: ['kind'] });
   }
-  const policies = readPolicies(folder);
+  const policies = keptInOneWebhook(readPolicies(folder));
   const handedOver = Object.entries(RULE_LOADERS).flatMap(([type, load]) => {
     const having = policies.filter(({ policy }) =>
       policy.rules.some((rule) => typeOf(rule) === type),

@@ -1,9 +1,11 @@
+import { isUnavailable, Unavailable } from '../../errors/unavailable.ts';
+import { Unjudgeable } from '../../errors/unjudgeable.ts';
 import type { KubernetesObject } from '../../kubernetes/resource.ts';
 import type { MutateContext } from '../../policy/context.ts';
 import type { PolicyDeclaration } from '../../policy/declaration.ts';
 import type { AwsRegistryHost } from '../../registry/aws.ts';
 import type { LoadedPolicy } from '../model/policy.ts';
-import type { PolicyResult } from '../model/result.ts';
+import type { PolicyResult, RuleResult } from '../model/result.ts';
 import type { ApplyPolicy } from '../rules/apply-policy.ts';
 
 /** A policy's rules of one type, and what the loader worked out for them. */
@@ -47,6 +49,14 @@ export function judging<C extends Context>(
       ? found.then((result) => finish(result, context))
       : finish(found, context);
   };
+}
+
+/** What a rule's error is thrown as. It is an outage only if something did not answer. */
+export function errorOf({ rule, message, cause }: RuleResult): Unavailable {
+  const text = `rule ${rule}: ${message}`;
+  return isUnavailable(cause) && !('unjudgeable' in cause)
+    ? new Unavailable(text, { cause: cause.cause })
+    : new Unjudgeable(text);
 }
 
 /** Kyverno passes over what nodes ask. The requester is looked at only for what a node does ask. */

@@ -1,4 +1,3 @@
-import { Unavailable } from '../../errors/unavailable.ts';
 import { copyJson } from '../../json/values.ts';
 import type { KubernetesObject } from '../../kubernetes/resource.ts';
 import type { MutateContext } from '../../policy/context.ts';
@@ -8,7 +7,7 @@ import type { Extensions } from '../model/extensions.ts';
 import type { LoadedPolicy } from '../model/policy.ts';
 import type { PolicyResult } from '../model/result.ts';
 import { compilePolicy } from '../rules/apply-policy.ts';
-import { type DeployedRules, judging, keyOf } from './deployed.ts';
+import { type DeployedRules, errorOf, judging, keyOf } from './deployed.ts';
 
 type Context = MutateContext<KubernetesObject, unknown>;
 
@@ -39,7 +38,7 @@ function adopt(
   { object, warn }: Context,
 ) {
   const error = results.find(({ status }) => status === 'error');
-  if (error) throw new Unavailable(`rule ${error.rule}: ${error.message}`, { cause: error.cause });
+  if (error) throw errorOf(error);
   const applied = results.filter(({ status }) => status === 'pass');
   if (applied.length === 0) return;
   for (const key of Object.keys(object)) {

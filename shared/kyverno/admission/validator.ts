@@ -1,4 +1,3 @@
-import { Unavailable } from '../../errors/unavailable.ts';
 import type { KubernetesObject } from '../../kubernetes/resource.ts';
 import type { ValidateContext } from '../../policy/context.ts';
 import { defineValidator } from '../../policy/define.ts';
@@ -7,7 +6,7 @@ import type { Extensions } from '../model/extensions.ts';
 import type { RuleResult } from '../model/result.ts';
 import { compilePolicy } from '../rules/apply-policy.ts';
 import { EXISTING_VIOLATION } from '../rules/rule.ts';
-import { type DeployedRules, judging, keyOf } from './deployed.ts';
+import { type DeployedRules, errorOf, judging, keyOf } from './deployed.ts';
 
 type Context = ValidateContext<KubernetesObject, unknown>;
 
@@ -33,8 +32,7 @@ function report(
   const { policy, declaration } = deployed;
   if (results.every(({ status }) => status === 'pass')) return;
   const softened = policy.emitWarning ? 'warn' : 'audit';
-  const modeOf = ({ status, action }: RuleResult) =>
-    action === 'Enforce' && status !== 'warn' ? undefined : softened;
+  const modeOf = ({ action }: RuleResult) => (action === 'Enforce' ? undefined : softened);
   const failures = results.filter(({ status }) => status === 'fail' || status === 'warn');
   const errors = results.filter(({ status }) => status === 'error');
   // An error is the verdict, unless a failure says more or it would block for a rule that only audits.
@@ -43,8 +41,7 @@ function report(
       ? failures.length === 0 && declaration.strictestMode !== 'enforce'
       : failures.every(modeOf),
   );
-  if (decisive)
-    throw new Unavailable(`rule ${decisive.rule}: ${decisive.message}`, { cause: decisive.cause });
+  if (decisive) throw errorOf(decisive);
   for (const failure of failures)
     deny('', `${failure.rule}: ${failure.message}`, { mode: modeOf(failure) });
   for (const error of errors) {

@@ -1,4 +1,5 @@
 // What the set operators mean by "in".
+import { parseJson } from '../../json/codec.ts';
 import { isRecord } from '../../json/values.ts';
 import { remembered } from '../values/remember.ts';
 import { textOf } from '../values/scalars.ts';
@@ -41,7 +42,7 @@ const setIn = remembered(
 
 function listIn(text: string): unknown[] | undefined {
   try {
-    return text.trimStart().startsWith('[') ? (JSON.parse(text) as unknown[]) : undefined;
+    return text.trimStart().startsWith('[') ? (parseJson(text) as unknown[]) : undefined;
   } catch {
     return undefined;
   }

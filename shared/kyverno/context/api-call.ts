@@ -1,9 +1,9 @@
 import type { SubjectAccessReviewSpec } from 'kubernetes-types/authorization/v1.js';
-import type { ClusterReader } from '../../cluster/client.ts';
 import { Unavailable } from '../../errors/unavailable.ts';
 import { apiVersionOf, type Resource } from '../../kubernetes/resource.ts';
 import type { ApiCall } from '../model/context-entry.ts';
 import { RuleError } from '../model/result.ts';
+import type { Review } from '../model/review.ts';
 import { textOf } from '../values/scalars.ts';
 import { compileValue } from '../variables/substitute.ts';
 import type { Render } from '../variables/template.ts';
@@ -17,9 +17,8 @@ export function compileApiCall({ urlPath, method, data = [] }: ApiCall): Render 
   return (scope) => {
     const located = locate(scope);
     if (!located) return undefined;
-    const { reads, cluster } = scope.review;
     const key = JSON.stringify({ ...located, query: [...located.query] });
-    return reads.get(key, () => read(cluster, located));
+    return scope.review.reads.get(key, () => read(scope.review, located));
   };
 }
 
@@ -33,9 +32,14 @@ const readVersion: Render = ({ review: { reads, cluster } }) =>
     return cluster.version();
   });
 
-async function read(cluster: ClusterReader, { namespace, name, query, ...named }: Located) {
+async function read({ cluster, secrets }: Review, { namespace, name, query, ...named }: Located) {
   const resource: Resource = { ...named, kind: '*', scope: namespace ? 'Namespaced' : '*' };
-  if (name) return cluster.get(resource, { name, namespace });
+  const noted = <T>(found: T): T => {
+    if (found && named.group === '' && named.plural === 'secrets')
+      secrets.push({ ...found, kind: 'Secret' });
+    return found;
+  };
+  if (name) return noted(await cluster.get(resource, { name, namespace }));
   const items = await cluster.list(resource, {
     namespace,
     labelSelector: query.get('labelSelector'),
@@ -46,7 +50,7 @@ async function read(cluster: ClusterReader, { namespace, name, query, ...named }
     apiVersion: apiVersionOf(resource),
     kind: 'List',
     metadata: {},
-    items: items.slice(0, limit),
+    items: items.slice(0, limit).map(noted),
   };
 }
 

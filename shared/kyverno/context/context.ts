@@ -111,6 +111,9 @@ function compileAnswer(call: ApiCall): Render {
       return answer;
     } catch (error) {
       if (hasDefault && isClusterError(error)) return undefined;
+      // An object's text may have made a selector that is none.
+      if (isClusterError(error, 400))
+        throw new RuleError('the API server did not accept its query');
       throw error;
     }
   };

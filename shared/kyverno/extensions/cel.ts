@@ -4,7 +4,7 @@ import { bindingsFor, meetsConditions, type Subject } from '../../admission-poli
 import type { Expressions } from '../../admission-policies/expressions.ts';
 import { findParams, type ParamSource } from '../../admission-policies/params.ts';
 import { runValidations } from '../../admission-policies/validate.ts';
-import { Unavailable } from '../../errors/unavailable.ts';
+import { Unjudgeable } from '../../errors/unjudgeable.ts';
 import { ownValue } from '../../json/values.ts';
 import type { Extensions } from '../model/extensions.ts';
 import type { Rule } from '../model/policy.ts';
@@ -37,7 +37,7 @@ export const cel: NonNullable<Extensions['cel']> = {
       const outcome = review.reads.get('match conditions', () =>
         meetsConditions(compiled(), bindingsFor(compiled(), subjectOf(review))),
       );
-      if ('error' in outcome) throw new Unavailable(outcome.error);
+      if ('error' in outcome) throw new Unjudgeable(outcome.error);
       return outcome.value;
     };
   },

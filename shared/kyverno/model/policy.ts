@@ -100,7 +100,7 @@ export interface LoadedPolicy {
   readonly emitWarning: boolean;
   readonly admission: boolean;
   readonly background: boolean;
-  /** It is to be counted as passed or failed. Otherwise a failure is reported as a warning. */
+  /** Otherwise a test calls its failure `warn`. Admission makes no difference. */
   readonly scored: boolean;
   readonly generateExisting?: boolean;
   readonly useServerSideApply?: boolean;

@@ -48,11 +48,23 @@ export interface Review extends ReviewInput {
   readonly object: Judged;
   readonly oldObject?: Judged;
   readonly reads: Reads;
+  /** Those that a rule has read. No message may show their values. */
+  readonly secrets: object[];
 }
 
 export function startReview(input: ReviewInput): Review {
   const { request, cluster, signal, supplied, namespaceSelected } = input;
   const [object, oldObject] = [input.object as Judged, input.oldObject as Judged | undefined];
-  const reads = new Reads();
-  return { request, object, oldObject, cluster, signal, supplied, namespaceSelected, reads };
+  const [reads, secrets] = [new Reads(), []];
+  return {
+    request,
+    object,
+    oldObject,
+    cluster,
+    signal,
+    supplied,
+    namespaceSelected,
+    reads,
+    secrets,
+  };
 }

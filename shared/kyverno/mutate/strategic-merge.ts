@@ -53,11 +53,12 @@ function mergeList(given: unknown[] | undefined, items: readonly Overlay[], sche
   const conditional = items.filter((item) => item.isConditional);
   const member = itemSchema(schema);
   const elements = [...(list ?? [])];
-  const touched = new Set<number>();
+  const selected = new Set<number>();
   for (const item of conditional) {
-    if (!mergeIntoEach(elements, item, member, touched)) return GLOBAL_UNMET;
+    if (!mergeIntoEach(elements, item, member, selected)) return GLOBAL_UNMET;
   }
-  if (conditional.length > 0 && stated.length === 0 && touched.size === 0) return given;
+  const isUnchanged = elements.every((element, at) => element === list?.[at]);
+  if (conditional.length > 0 && stated.length === 0 && isUnchanged) return given;
   const merges = schema?.patchStrategy?.includes('merge');
   if (!merges && (stated.length > 0 || conditional.length === 0)) {
     return stated
@@ -66,7 +67,7 @@ function mergeList(given: unknown[] | undefined, items: readonly Overlay[], sche
   }
   // As in Kyverno, what a patch names comes first in a list that is merged.
   const named = stated.map((item) => takeAndMerge(elements, item, schema));
-  const moves = (_: unknown, at: number) => !!merges && touched.has(at);
+  const moves = (_: unknown, at: number) => !!merges && selected.has(at);
   const others = elements.filter((element, at) => !moves(element, at));
   return [...named, ...elements.filter(moves), ...others].filter(
     (element) => element !== undefined,
@@ -78,7 +79,7 @@ function mergeIntoEach(
   elements: unknown[],
   item: Overlay,
   schema: MergeSchema | undefined,
-  touched: Set<number>,
+  selected: Set<number>,
 ) {
   let [isMet, isNeeded] = [false, elements.length === 0 && hasGlobal(item)];
   for (const [at, element] of elements.entries()) {
@@ -86,9 +87,9 @@ function mergeIntoEach(
     isNeeded ||= merged === GLOBAL_UNMET;
     if (isUnmet(merged)) continue;
     isMet = true;
-    if (merged === element) continue;
     elements[at] = merged;
-    touched.add(at);
+    // Also if it needs no edit, or the elements that do would overtake it.
+    if (!item.onlyAsks) selected.add(at);
   }
   return isMet || !isNeeded;
 }

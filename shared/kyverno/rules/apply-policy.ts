@@ -1,3 +1,4 @@
+import { redactorFor } from '../../policy/redact.ts';
 import { type LoadedPolicy, type Rule, type RuleType, typeOf } from '../model/policy.ts';
 import { settle } from '../model/reads.ts';
 import type { PolicyResult, RuleResult } from '../model/result.ts';
@@ -30,7 +31,7 @@ export function compilePolicy(policy: LoadedPolicy, engines: Engines = {}): Appl
     let review = given;
     const record = (result: RuleResult | undefined) => {
       if (!result || (policy.applyRules === 'One' && hasApplied(results, result.type))) return;
-      results.push(result);
+      results.push(withoutSecrets(result, review));
       if (result.patched) review = { ...review, object: result.patched };
     };
     for (let at = 0; at < runners.length; at++) {
@@ -52,6 +53,11 @@ export function compilePolicy(policy: LoadedPolicy, engines: Engines = {}): Appl
       run(is ? runners : [], review, []),
     );
   };
+}
+
+function withoutSecrets(result: RuleResult, { secrets }: Review): RuleResult {
+  if (secrets.length === 0 || result.status === 'pass' || result.status === 'skip') return result;
+  return { ...result, message: redactorFor(secrets)(result.message) };
 }
 
 function hasApplied(results: readonly RuleResult[], type: RuleType): boolean {

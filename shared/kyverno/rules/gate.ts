@@ -1,10 +1,10 @@
 // All that stands between a request and a rule's body.
-import { compileConditions } from '../conditions/conditions.ts';
+import { compileConditions, type Holds } from '../conditions/conditions.ts';
 import { compileContext } from '../context/context.ts';
 import { compileMatch } from '../match/match.ts';
 import type { Extensions } from '../model/extensions.ts';
 import type { Exception, LoadedPolicy, Rule } from '../model/policy.ts';
-import type { Outcome } from '../model/result.ts';
+import { type Outcome, RuleError } from '../model/result.ts';
 import type { Review } from '../model/review.ts';
 import { matchesAny } from '../values/wildcard.ts';
 import { scopeOf } from '../variables/request-scope.ts';
@@ -43,7 +43,7 @@ export function compileGate(
     const scope = withContext(scopeOf(review, rule));
     if (candidates.length === 0) return applies(scope) ? { scope, exceptions: [] } : UNMET;
     const exceptions = candidates
-      .filter(({ covers, holds }) => covers(review) && holds(scope))
+      .filter(({ covers, holds }) => covers(review) && isKnownToHold(holds, scope))
       .map(({ exception }) => exception);
     const whole = exceptions.find(
       ({ podSecurity }) => !podSecurity?.length || !rule.validate?.podSecurity,
@@ -52,4 +52,14 @@ export function compileGate(
       return { status: 'skip', message: `rule is skipped due to policy exception ${whole.name}` };
     return applies(scope) ? { scope, exceptions } : UNMET;
   };
+}
+
+/** An exception that asks for a label is not about the objects that lack it. The rule judges those. */
+function isKnownToHold(holds: Holds, scope: Scope): boolean {
+  try {
+    return holds(scope);
+  } catch (error) {
+    if (error instanceof RuleError) return false;
+    throw error;
+  }
 }

@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { ClusterError } from '../../../shared/cluster/api.ts';
 import { imageDataFrom } from '../../../shared/kyverno/extensions/image-data.ts';
 import { judge, objectsIn, pod, policyWith, yaml } from './policies.ts';
 
@@ -42,6 +43,26 @@ test.each([
   expect((await judge(showing(`[${context}]`), pod(), { stored })).messages).toEqual([
     `r: ${value}`,
   ]);
+});
+
+test.each([
+  [400, 403],
+  [500, 503],
+])('a %i from the API server fails the rule with %i', async (status, code) => {
+  const list = () => Promise.reject(new ClusterError('it answered', status, ''));
+  const policy = showing('[{ name: x, apiCall: { urlPath: /api/v1/services } }]');
+  expect((await judge(policy, pod(), { cluster: { list } })).failure.code).toBe(code);
+});
+
+test.each([
+  ['secrets/db', 'data.key'],
+  ['secrets', 'base64_decode(items[0].data.key)'],
+])('a message does not show what was read from %s', async (path, jmesPath) => {
+  const metadata = { name: 'db', namespace: 'ops' };
+  const secret = { apiVersion: 'v1', kind: 'Secret', metadata, data: { key: btoa('hunter2') } };
+  const apiCall = { urlPath: `/api/v1/namespaces/ops/${path}`, jmesPath };
+  const policy = showing(JSON.stringify([{ name: 'x', apiCall }]));
+  expect((await judge(policy, pod(), { stored: [secret] })).messages).toEqual(['r: [redacted]']);
 });
 
 test('an entry that is not used is not read', async () => {

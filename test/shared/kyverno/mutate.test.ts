@@ -36,6 +36,11 @@ describe('patchStrategicMerge', () => {
     ],
     ['{volumes: [{(name): "*", x: 1}]}', '{}', '{}'],
     [
+      '{initContainers: [{(name): "*", +(x): 1}]}',
+      '{initContainers: [{name: first, x: 2}, {name: second}]}',
+      '{initContainers: [{name: first, x: 2}, {name: second, x: 1}]}',
+    ],
+    [
       '{volumes: [{(emptyDir): {+(x): 1}}]}',
       '{volumes: [{emptyDir: {}}, {nfs: {}}]}',
       '{volumes: [{emptyDir: {x: 1}}, {nfs: {}}]}',
@@ -114,7 +119,11 @@ patchesJson6902: "- { op: remove, path: /spec/a/{{ elementIndex }} }"`);
     const policy = policyWith({
       mutate: { patchesJson6902: '- {op: replace, path: /spec/a/b, value: 1}' },
     });
-    expect(await judge(policy, pod())).toMatchObject({ verdict: 'error', allowed: false });
+    expect(await judge(policy, pod())).toMatchObject({
+      verdict: 'error',
+      allowed: false,
+      failure: { code: 403 },
+    });
   });
 });
 
@@ -127,4 +136,16 @@ test('a rule sees what the rule before it did, and a validation sees both', asyn
     verdict: 'allow',
     object: pod({ a: 1, b: 1 }),
   });
+});
+
+test('a policy does not run again for what another policy changed', async () => {
+  const append = policyWith({
+    mutate: { patchesJson6902: '- { op: add, path: /spec/a/-, value: 1 }' },
+  });
+  const other = policyWith(
+    'mutate: { patchStrategicMerge: { spec: { b: 1 } } }',
+    {},
+    { name: 'z' },
+  );
+  expect((await judge([append, other], pod())).object).toEqual(pod({ a: [1], b: 1 }));
 });

@@ -98,9 +98,12 @@ describe('variables', () => {
       'validate: { deny: { conditions: [{ key: "{{ request.object.spec.nope }}", operator: Equals, value: 1 }] } }';
     const closed = await judge(policyWith(rule), pod());
     expect(closed).toMatchObject({ allowed: false, verdict: 'error' });
-    expect(closed.failure.message).toContain(
-      'rule r: failed to resolve request.object.spec.nope: Unknown key "nope" in path',
-    );
+    const reason = 'rule r: failed to resolve request.object.spec.nope: Unknown key "nope" in path';
+    expect(closed.failure).toEqual({
+      code: 403,
+      message: expect.stringContaining(reason),
+      detail: reason,
+    });
     expect(await judge(policyWith(rule, { failurePolicy: 'Ignore' }), pod())).toMatchObject({
       allowed: true,
       verdict: 'error',
@@ -120,6 +123,13 @@ describe('actions', () => {
     expect(
       await verdictOn(withAction({ failureAction: 'Audit' }, { emitWarning: true }), loose),
     ).toBe('warn');
+  });
+
+  test('a policy that is not scored is still enforced', async () => {
+    const annotations = { 'policies.kyverno.io/scored': 'false' };
+    expect(await verdictOn(policyWith(pinned, {}, { annotations }), loose)).toBe('deny');
+    const [{ bound }] = load(policyWith(pinned, {}, { annotations }));
+    expect(bound.declaration.strictestMode).toBe('enforce');
   });
 
   test('a policy that is not for admission only reports', () => {
@@ -167,6 +177,17 @@ test('an exception covers the rules that it names, where its conditions hold', a
   expect(
     await verdictOn([policy, exception({ conditions })], pod(loose.spec, { name: 'old-1' })),
   ).toBe('skip');
+});
+
+test('an exception that asks for a missing label leaves the object to the rule', async () => {
+  const key = '{{ request.object.metadata.labels.legacy }}';
+  const both = [
+    policyWith(pinned),
+    exception({ conditions: { all: [{ key, operator: 'Equals', value: 'yes' }] } }),
+  ];
+  const labels = { app: 'web' };
+  expect(await verdictOn(both, pod({}, { labels }))).toBe('allow');
+  expect(await verdictOn(both, pod(loose.spec, { labels }))).toBe('deny');
 });
 
 describe('podSecurity', () => {

@@ -13,20 +13,24 @@ import { originOf } from '../../names.ts';
 import { accessOf } from './access.ts';
 import { isBounded } from './bounded.ts';
 import { entriesOf } from './entries.ts';
+import { turnOf } from './one-turn.ts';
 import type { ReadPolicy } from './read.ts';
 import { selectorsOf } from './selectors.ts';
 import { targetsOf } from './targets.ts';
 
 /** A policy's rules of one type, with their declaration. `undefined` if no request could reach any. */
 export function deployedRules(
-  { document, policy: whole, celAccess = [] }: ReadPolicy,
+  { document, policy: whole, celAccess = [], mutatesInOneWebhook }: ReadPolicy,
   type: RuleType,
   folder: Folder,
 ): DeployedRules | undefined {
   const policy = { ...whole, rules: whole.rules.filter((rule) => typeOf(rule) === type) };
   const on = targetsOf(rulesOf(policy), folder);
   if (on.length === 0 || (!policy.admission && type !== 'validate')) return undefined;
-  const { namespaceSelected, ...selectors } = selectorsOf(policy);
+  const mayEdit = type === 'mutate' || type === 'verifyImages';
+  const { namespaceSelected, ...selectors } = selectorsOf(policy, {
+    byNameAlone: mayEdit && mutatesInOneWebhook,
+  });
   const access = [...accessOf(policy, folder.params, namespaceSelected), ...celAccess];
   const declaration: DeployedRules['declaration'] = {
     on,
@@ -39,6 +43,7 @@ export function deployedRules(
     ...(access.length > 0 && { access, judgesOffline: true }),
     ...registryNeedsOf({ document, policy }, folder),
     ...(type === 'mutate' && { reinvocationPolicy: 'IfNeeded' as const }),
+    ...(mayEdit && { turn: turnOf(policy, selectors.namespaceSelector) }),
   };
   return { policy, declaration, namespaceSelected };
 }
@@ -69,6 +74,6 @@ export function strictestModeOf(policy: LoadedPolicy) {
     const { usual, overrides } = actionsOf(policy, validate);
     return usual === 'Enforce' || overrides.some(({ action }) => action === 'Enforce');
   });
-  if (enforces && policy.scored) return 'enforce';
+  if (enforces) return 'enforce';
   return policy.emitWarning ? 'warn' : 'audit';
 }

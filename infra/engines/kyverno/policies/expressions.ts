@@ -46,6 +46,13 @@ export function faultyExpressions(value: unknown, path: Path = []): Fault[] {
   );
 }
 
+/** Every text of a value, its keys too. */
+export function textsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  if (Array.isArray(value)) return value.flatMap(textsIn);
+  return isRecord(value) ? Object.entries(value).flatMap(textsIn) : [];
+}
+
 function faultsIn(parts: readonly Part[]): string[] {
   return parts.filter(isVariable).flatMap((variable) => faultsOfExpression(variable.parts));
 }
@@ -53,6 +60,8 @@ function faultsIn(parts: readonly Part[]): string[] {
 function faultsOfExpression(parts: readonly Part[]): string[] {
   if (parts.some(isVariable)) return faultsIn(parts);
   const expression = expressionIn(parts.join(''));
+  if (/(?<![\w.])request\.uid\b/.test(expression))
+    return ['request.uid is not supported; for a unique text, use random()'];
   try {
     return functionsIn(parse(expression))
       .filter((name) => !isFunction(name))

@@ -25,6 +25,8 @@ export interface ReadPolicy {
   readonly policy: LoadedPolicy;
   /** What its CEL reads. `accessOf` gives the rest. */
   readonly celAccess?: readonly Permission[];
+  /** Its mutators read a namespace's labels, and leave the API server only its name to select by. */
+  readonly mutatesInOneWebhook?: boolean;
 }
 
 /** The folder's ClusterPolicies and Policies, but for those that it refuses. */
@@ -33,18 +35,18 @@ export function readPolicies(folder: Folder): ReadPolicy[] {
     folder.documents.filter(
       ({ object }) => kindOf(object).group === 'kyverno.io' && kinds.includes(object.kind),
     );
-  const exceptions = readExceptions(ofKinds('PolicyException'), folder);
+  const documents = ofKinds('ClusterPolicy', 'Policy');
+  const exceptions = readExceptions(ofKinds('PolicyException'), documents.map(keyOf), folder);
   const globals = new Map(
     ofKinds('GlobalContextEntry').flatMap((document) => {
       const spec = specOf(globalEntrySpec, document, folder);
       return spec ? [[document.object.metadata.name ?? '', spec] as const] : [];
     }),
   );
-  return ofKinds('ClusterPolicy', 'Policy').flatMap((document) => {
+  return documents.flatMap((document) => {
     const read = readPolicy(document, folder);
     if (!read) return [];
-    const key = read.namespace ? `${read.namespace}/${read.name}` : read.name;
-    const policy = { ...read, exceptions: exceptions.get(key) ?? [] };
+    const policy = { ...read, exceptions: exceptions.get(keyOf(document)) ?? [] };
     const faults = [
       ...faultyMatchConditions(policy),
       ...policy.rules.flatMap((rule, at) =>
@@ -95,8 +97,17 @@ function readPolicy(document: FolderDocument, folder: Folder): LoadedPolicy | un
   };
 }
 
-/** By the name of the policy, which for a Policy is `namespace/name`. */
-function readExceptions(documents: FolderDocument[], folder: Folder): Map<string, Exception[]> {
+/** How an exception names a policy. */
+function keyOf({ object: { kind, metadata } }: FolderDocument): string {
+  const { name = '', namespace } = metadata;
+  return kind === 'Policy' ? `${namespace || 'default'}/${name}` : name;
+}
+
+function readExceptions(
+  documents: FolderDocument[],
+  policyKeys: readonly string[],
+  folder: Folder,
+): Map<string, Exception[]> {
   const byPolicy = new Map<string, Exception[]>();
   for (const document of documents) {
     const spec = specOf(exceptionSpec, document, folder);
@@ -106,7 +117,17 @@ function readExceptions(documents: FolderDocument[], folder: Folder): Map<string
       folder.refuse(document, message, { path });
     }
     const { name, namespace } = document.object.metadata;
-    for (const { policyName, ruleNames } of exceptions) {
+    for (const [at, { policyName, ruleNames }] of exceptions.entries()) {
+      if (!policyKeys.includes(policyName)) {
+        const remedy = 'put it beside its policy, and name a Policy as namespace/name';
+        folder.warn(
+          document,
+          `it excuses nothing of ${policyName}, which is not loaded; ${remedy}`,
+          {
+            path: ['spec', 'exceptions', at, 'policyName'],
+          },
+        );
+      }
       const list = byPolicy.get(policyName) ?? [];
       list.push({ ...rest, name: [namespace, name].filter(Boolean).join('/'), ruleNames });
       byPolicy.set(policyName, list);

@@ -18,12 +18,12 @@ const NAME = 'kubernetes.io/metadata.name';
 const isStatable = ({ key, values = [] }: LabelSelectorRequirement) =>
   isQualifiedName(key) && values.every(isLabelValue);
 
-export function selectorsOf({ rules, namespace }: LoadedPolicy) {
+export function selectorsOf({ rules, namespace }: LoadedPolicy, { byNameAlone = false } = {}) {
   const own = namespace ? [{ key: NAME, operator: 'In', values: [namespace] }] : [];
   const ofNamespace = [
     ...own,
     ...shared(rules.map((rule) => [...implied(rule, namespaceTerms), ...excludedNamespaces(rule)])),
-  ];
+  ].filter(({ key }) => !byNameAlone || key === NAME);
   const ofObject = shared(
     rules.map((rule) => implied(rule, ({ resources }) => requirementsOf(resources?.selector))),
   );

@@ -53,6 +53,37 @@ describe('webhook rules', () => {
   });
 });
 
+test.each([
+  ['patchStrategicMerge: { spec: { a: "{{ request.name }}" } }', true],
+  ['patchStrategicMerge: { spec: { a: "x-{{ @ }}" } }', false],
+  ['patchesJson6902: "- { op: add, path: /spec/a/-, value: 1 }"', false],
+])('beside %s, another mutator has a webhook for its selector: %s', (patch, isApart) => {
+  const selecting = policyWith(
+    `match: { resources: { kinds: [Pod], namespaceSelector: { matchLabels: { a: b } } } }
+mutate: { patchStrategicMerge: { spec: { b: 1 } } }`,
+    {},
+    { name: 'gold' },
+  );
+  const { namespaceSelector, access } = declared([selecting, policyWith(`mutate: { ${patch} }`)]);
+  expect([!!namespaceSelector, !access]).toEqual([isApart, isApart]);
+});
+
+test('an exception whose policy is not there draws a warning', () => {
+  const exceptions = ['house', 'huose'].map((policyName) => ({ policyName, ruleNames: ['r'] }));
+  const folder = folderWith({
+    'house.yaml': policyWith('validate: { deny: {} }'),
+    'legacy.yaml': {
+      apiVersion: 'kyverno.io/v2',
+      kind: 'PolicyException',
+      metadata: { name: 'legacy' },
+      spec: { exceptions, match: { resources: { kinds: ['Pod'] } } },
+    },
+  });
+  expect(loadFolder(folder, folder, folderParams.parse({})).warnings).toMatchObject([
+    { message: expect.stringContaining('it excuses nothing of huose, which is not loaded') },
+  ]);
+});
+
 const reading = (entry) => policyWith(`context: [{ name: x, ${entry} }]\nvalidate: { deny: {} }`);
 
 test.each([
@@ -89,6 +120,7 @@ test.each([
   ],
   [reading('apiCall: { urlPath: /api/v1/namespaces, method: POST }'), 'admission never writes'],
   [reading('globalReference: { name: cache }'), 'put the GlobalContextEntry cache in the folder'],
+  [reading('variable: { jmesPath: request.uid }'), 'request.uid is not supported'],
   [reading('variable: { jmesPath: "a..b" }'), '"a..b" is not JMESPath'],
   [
     reading('variable: { jmesPath: "is_external_url(a)" }'),
@@ -136,6 +168,10 @@ test.each([
   [denyIf('{{ request.object.spec.a }}', '{{ request.object.spec.b }}'), undefined],
   [denyIf('{{ regex_match(request.name, request.name) }}', 'a'), undefined],
   [inLoop(denyIf('{{ request.object.spec.volumes[].name }}', 'a')), undefined],
+  [inLoop(denyIf('{{\\nrequest.object.spec.volumes[].name }}', 'a')), undefined],
+  [denyIf('{{ request.object.spec.a[?@ == $.request.object.spec.b] }}', 'a'), undefined],
+  [denyIf('{{ {a: request.object}.a.{{ request.name }} }}', 'a'), undefined],
+  ['foreach: [{ list: "request.object.{{ request.object.spec.a }}", deny: {} }]', undefined],
   [inLoop(inLoop('deny: {}')), undefined],
   ['cel: { expressions: [{ expression: "true" }] }', undefined],
 ])('the work of %s is bounded: %s', (check, expected) => {
