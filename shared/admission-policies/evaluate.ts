@@ -14,6 +14,7 @@ import { copyJson } from '../json/values.ts';
 import { isSameKind, type KubernetesObject } from '../kubernetes/resource.ts';
 import { Namespace } from '../kubernetes/resources.ts';
 import type { MutateContext } from '../policy/context.ts';
+import type { Eventual } from '../policy/eventual.ts';
 import { type CompiledPolicy, reads } from './compile.ts';
 
 /** A validator's or a mutator's context is one. */
@@ -28,7 +29,7 @@ export type Outcome<T> = { readonly value: T } | { readonly error: string };
 /** `extra` gives `params` and a dialect's variables, and may replace any other. */
 export function bindingsFor(policy: CompiledPolicy, subject: Subject, extra?: Bindings): Bindings {
   const { object, oldObject, request, cluster } = subject;
-  return {
+  const bindings = {
     object: request.operation === 'DELETE' ? null : object,
     oldObject,
     params: null,
@@ -42,8 +43,8 @@ export function bindingsFor(policy: CompiledPolicy, subject: Subject, extra?: Bi
       return name ? run.lookup('namespace', () => namespaceNamed(name, subject)) : null;
     }),
     authorizer: lazy(() => authorizerFor(cluster, request)),
-    ...extra,
   };
+  return Object.assign(bindings, extra);
 }
 
 async function namespaceNamed(name: string, { cluster }: Subject) {
@@ -53,17 +54,26 @@ async function namespaceNamed(name: string, { cluster }: Subject) {
 }
 
 /** Evaluates a program through `use`, and turns an error of CEL into an outcome. */
-export async function attempt<T>(program: Program, run: Run, use: () => T): Promise<Outcome<T>> {
+export function attempt<T>(program: Program, run: Run, use: () => T): Eventual<Outcome<T>> {
   try {
-    return { value: await run.settle(use) };
+    const value = run.settle(use);
+    if (!(value instanceof Promise)) return { value };
+    return value.then(
+      (settled) => ({ value: settled }),
+      (error) => failureOf(program, run, error),
+    );
   } catch (error) {
-    if (!(error instanceof EvaluationError)) throw error;
-    if (run.remaining < 0) return { error: error.message };
-    return { error: `expression '${program.expression}' resulted in error: ${error.message}` };
+    return failureOf(program, run, error);
   }
 }
 
-export function holds(program: Program, bindings: Bindings, run: Run): Promise<Outcome<boolean>> {
+function failureOf({ expression }: Program, run: Run, error: unknown): { error: string } {
+  if (!(error instanceof EvaluationError)) throw error;
+  if (run.remaining < 0) return { error: error.message };
+  return { error: `expression '${expression}' resulted in error: ${error.message}` };
+}
+
+export function holds(program: Program, bindings: Bindings, run: Run): Eventual<Outcome<boolean>> {
   return attempt(program, run, () => {
     const value = program.evaluate(bindings, run);
     if (typeof value !== 'boolean') throw new EvaluationError('it must evaluate to bool');

@@ -1,8 +1,16 @@
 import { type Bindings, Run, withVariables } from '../cel/index.ts';
 import { ownValue } from '../json/values.ts';
+import { after, type Eventual } from '../policy/eventual.ts';
 import type { StatusCode } from '../review/status.ts';
 import type { CompiledPolicy, CompiledValidation } from './compile.ts';
-import { attempt, bindingsFor, holds, meetsConditions, type Subject } from './evaluate.ts';
+import {
+  attempt,
+  bindingsFor,
+  holds,
+  meetsConditions,
+  type Outcome,
+  type Subject,
+} from './evaluate.ts';
 
 export interface Finding {
   /** Of its validation. Absent for a match condition, an annotation or the budget. */
@@ -19,6 +27,14 @@ export interface Validated {
   readonly findings: readonly Finding[];
   readonly annotations: Readonly<Record<string, string>>;
 }
+
+interface Result {
+  readonly validation: CompiledValidation;
+  readonly outcome: Outcome<boolean>;
+}
+
+const PASSED: Validated = { matched: true, findings: [], annotations: {} };
+const UNMATCHED: Validated = { ...PASSED, matched: false };
 
 const CODES: Record<string, StatusCode> = {
   Unauthorized: 401,
@@ -41,25 +57,47 @@ function unjudged(message: string): Validated {
  * Runs the match conditions, then every validation and audit annotation. `extra` gives `params` and
  * a dialect's variables. It throws only if a read of the cluster does.
  */
-export async function runValidations(
+export function runValidations(
   policy: CompiledPolicy,
   subject: Subject,
   extra?: Bindings,
-): Promise<Validated> {
+): Eventual<Validated> {
   const given = bindingsFor(policy, subject, extra);
-  const match = await meetsConditions(policy, given);
-  if ('error' in match) return unjudged(match.error);
-  if (!match.value) return { matched: false, findings: [], annotations: {} };
+  if (policy.matchConditions.length === 0) return validate(policy, given);
+  return meetsConditions(policy, given).then((match) => {
+    if ('error' in match) return unjudged(match.error);
+    return match.value ? validate(policy, given) : UNMATCHED;
+  });
+}
 
+function validate(policy: CompiledPolicy, given: Bindings): Eventual<Validated> {
   const bindings = withVariables(given, policy.variables);
   const run = new Run();
-  const results = [];
-  for (const validation of policy.validations) {
-    const outcome = await holds(validation.program, bindings, run);
-    if ('error' in outcome && run.remaining < 0) return unjudged(outcome.error);
-    results.push({ validation, outcome });
-  }
-  // Messages come last, so that what they spend cannot change a verdict.
+  const results: Result[] = [];
+  const goOn = (): Eventual<Validated> => {
+    for (;;) {
+      const last = results.at(-1)?.outcome;
+      if (last && 'error' in last && run.remaining < 0) return unjudged(last.error);
+      const validation = policy.validations[results.length];
+      if (!validation) break;
+      const evaluated = holds(validation.program, bindings, run);
+      const recorded = after(evaluated, (outcome) => results.push({ validation, outcome }));
+      if (recorded instanceof Promise) return recorded.then(goOn);
+    }
+    const passes = results.every(({ outcome }) => 'value' in outcome && outcome.value);
+    if (passes && policy.auditAnnotations.length === 0) return PASSED;
+    return explain(policy, results, bindings, run);
+  };
+  return goOn();
+}
+
+/** Messages come last, so that what they spend cannot change a verdict. */
+async function explain(
+  policy: CompiledPolicy,
+  results: readonly Result[],
+  bindings: Bindings,
+  run: Run,
+): Promise<Validated> {
   const findings: Finding[] = [];
   for (const [index, { validation, outcome }] of results.entries()) {
     if ('error' in outcome) findings.push(errorOf(outcome.error, index));

@@ -4,6 +4,7 @@ import { type CompiledPolicy, compilePolicy } from '../admission-policies/compil
 import type { Expressions } from '../admission-policies/expressions.ts';
 import { runValidations } from '../admission-policies/validate.ts';
 import type { FailurePolicy } from '../policy/declaration.ts';
+import { after } from '../policy/eventual.ts';
 import { engineSet, type LoadedInput } from '../policy/loaded.ts';
 import { type Constraint, type Judge, type LoadedTemplates, memberOf } from './constraint.ts';
 import type { Review } from './review.ts';
@@ -33,21 +34,23 @@ function judgeBy(
     metadata: { name: origin.name },
     spec: parameters === undefined ? {} : { parameters },
   };
-  return async (review, context) => {
-    const { findings } = await runValidations(compiled(), context, {
+  return (review, context) => {
+    const validated = runValidations(compiled(), context, {
       params,
       namespaceObject: review.namespaceObject ?? null,
       object: review.operation === 'DELETE' ? null : review.object,
       oldObject: review.oldObject,
       request: requestIn(review),
     });
-    if (findings.length === 0) return [];
-    const ignored = findings.filter(({ isError }) => isError && failurePolicy === 'Ignore');
-    ignoreErrors(
-      ignored.map(({ message }) => message),
-      context,
-    );
-    return findings.filter((finding) => !ignored.includes(finding)).map(({ message }) => message);
+    return after(validated, ({ findings }) => {
+      if (findings.length === 0) return [];
+      const ignored = findings.filter(({ isError }) => isError && failurePolicy === 'Ignore');
+      ignoreErrors(
+        ignored.map(({ message }) => message),
+        context,
+      );
+      return findings.filter((one) => !ignored.includes(one)).map(({ message }) => message);
+    });
   };
 }
 
@@ -57,7 +60,7 @@ function requestIn(review: Review): object {
   const known = REQUESTS.get(review);
   if (known) return known;
   const { namespaceObject: _, ...details } = review;
-  const request = { ...details, object: null, oldObject: null };
+  const request = Object.assign(details, { object: null, oldObject: null });
   REQUESTS.set(review, request);
   return request;
 }

@@ -2,6 +2,7 @@
 import type { Operation } from '../kubernetes/resource.ts';
 import type { Origin, PolicyDeclaration } from '../policy/declaration.ts';
 import { defineValidator, type Policy } from '../policy/define.ts';
+import { after, type Eventual } from '../policy/eventual.ts';
 import { type Expansion, expand, type Generated } from './expansion.ts';
 import {
   type Candidate,
@@ -44,10 +45,9 @@ export type LoadedTemplates<Code> = readonly {
 }[];
 
 /** Runs a template, and gives the message of each violation. */
-export type Judge = (
-  review: Review,
-  context: Context,
-) => readonly string[] | Promise<readonly string[]>;
+export type Judge = (review: Review, context: Context) => Eventual<readonly string[]>;
+
+const NO_MATCH = 'the constraint does not match';
 
 export function memberOf(constraint: Constraint, judge: Judge, bounded = false): [string, Policy] {
   const { kind, name } = constraint.declaration.origin;
@@ -55,20 +55,26 @@ export function memberOf(constraint: Constraint, judge: Judge, bounded = false):
   return [`${kind}/${name}`, defineValidator({ ...constraint.declaration, bounded, validate })];
 }
 
-async function enforce(constraint: Constraint, judge: Judge, context: Context): Promise<void> {
+function enforce(constraint: Constraint, judge: Judge, context: Context): Eventual<void> {
   const reason = reasonToPassOver(constraint, context);
   if (reason) return context.skip(reason);
-  const needsMore = constraint.expansions.length > 0 || constraint.match.namespaceSelector;
-  const candidates = needsMore
-    ? await matchingCandidates(constraint, context)
-    : matchingOriginal(constraint.match, context);
-  if (candidates.length === 0) return context.skip('the constraint does not match');
-  for (const candidate of candidates) {
-    const review = await reviewOf(candidate, context, constraint.shows);
-    for (const message of await judge(review, context)) {
-      report(message, 'by' in candidate ? candidate.by : undefined, constraint, context);
-    }
+  const judgeOne = (candidate: Candidate | Generated) =>
+    after(reviewOf(candidate, context, constraint.shows), (review) =>
+      after(judge(review, context), (messages) => {
+        const by = 'by' in candidate ? candidate.by : undefined;
+        for (const message of messages) report(message, by, constraint, context);
+      }),
+    );
+  if (constraint.expansions.length > 0 || constraint.match.namespaceSelector) {
+    return matchingCandidates(constraint, context).then(async (candidates) => {
+      if (candidates.length === 0) context.skip(NO_MATCH);
+      for (const candidate of candidates) await judgeOne(candidate);
+    });
   }
+  // Most constraints need nothing but the request.
+  const versions = versionsOf(context);
+  const isMatched = versions.some((one) => matchesWithoutReading(constraint.match, one));
+  return isMatched ? judgeOne(versions[0]) : context.skip(NO_MATCH);
 }
 
 function report(
@@ -101,12 +107,6 @@ function reasonToPassOver(
 function versionsOf({ object, oldObject, namespace }: Context): [Candidate, ...Candidate[]] {
   const original = originalOf(object, namespace);
   return oldObject ? [original, originalOf(oldObject, namespace)] : [original];
-}
-
-/** For a constraint that needs nothing but the request, as most do. */
-function matchingOriginal(match: Match, context: Context): (Candidate | Generated)[] {
-  const versions = versionsOf(context);
-  return versions.some((one) => matchesWithoutReading(match, one)) ? [versions[0]] : [];
 }
 
 async function matchingCandidates(

@@ -20,7 +20,9 @@ export type Review = Record<string, unknown> & {
 };
 
 const NO_RESOURCE = { group: '', version: '', resource: '' };
-const LATEST = new WeakMap<object, { readonly context: Context; readonly review: Review }>();
+
+/** Only of the latest request: in one lasting WeakMap, each object would outlive a minor collection. */
+let latest: { readonly context: Context; readonly reviews: WeakMap<object, Review> } | undefined;
 
 /** Constraints that are shown the same get the very same review, which is then converted once. */
 export function reviewOf(
@@ -28,19 +30,22 @@ export function reviewOf(
   context: Context,
   shows: Shown,
 ): Review | Promise<Review> {
-  const latest = LATEST.get(candidate.object);
-  const isShared = latest !== undefined && isSameRequest(latest.context, context);
-  const review = isShared ? latest.review : plainReviewOf(candidate, context);
-  if (!isShared) LATEST.set(candidate.object, { context, review });
+  if (!latest || !isSameRequest(latest.context, context)) {
+    latest = { context, reviews: new WeakMap() };
+  }
+  const known = latest.reviews.get(candidate.object);
+  const review = known ?? plainReviewOf(candidate, context);
+  if (!known) latest.reviews.set(candidate.object, review);
   const isPlain = !shows.userInfo && !shows.namespaceObject;
   return isPlain ? review : extended(review, candidate, context, shows);
 }
 
-/** Each policy has its own `request`, and those of one call have the very same members. */
+/** A policy may have its own `request`, and those of one call have the very same members. */
 function isSameRequest(left: Context, right: Context): boolean {
+  if (left.oldObject !== right.oldObject) return false;
+  if (left.request === right.request) return true;
   const keys = Object.keys(left.request) as (keyof Context['request'])[];
   return (
-    left.oldObject === right.oldObject &&
     keys.length === Object.keys(right.request).length &&
     keys.every((key) => key === 'userInfo' || left.request[key] === right.request[key])
   );
@@ -79,7 +84,8 @@ async function extended(
 function detailsOf({ object, source }: Candidate, { request, oldObject }: Context) {
   const { userInfo: _, namespace: __, atRest, ...sent } = request;
   if (source === 'Original' && !atRest) {
-    return { ...statedIn(sent), operation: sent.operation, oldObject: oldObject ?? null };
+    const own = { operation: sent.operation, oldObject: oldObject ?? null };
+    return Object.assign(statedIn(sent), own);
   }
   const { name } = object.metadata;
   return { ...statedIn({ name }), operation: '', kind: kindOf(object), resource: NO_RESOURCE };
@@ -87,6 +93,9 @@ function detailsOf({ object, source }: Candidate, { request, oldObject }: Contex
 
 /** Gatekeeper leaves out the fields that are empty, and Rego can tell. */
 function statedIn(fields: object): Record<string, unknown> {
-  const isEmpty = (value: unknown) => (Array.isArray(value) ? !value.length : (value ?? '') === '');
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value)));
+  const stated: Record<string, unknown> = {};
+  for (const [key, value] of Object.entries(fields)) {
+    if (Array.isArray(value) ? value.length > 0 : (value ?? '') !== '') stated[key] = value;
+  }
+  return stated;
 }

@@ -44,10 +44,20 @@ export function matchesSelector(
   selector: LabelSelector | undefined,
   labels: Record<string, string> | undefined,
 ): boolean {
+  if (!selector) return true;
   return (
-    Object.entries(selector?.matchLabels ?? {}).every(
+    Object.entries(selector.matchLabels ?? {}).every(
       ([key, value]) => ownValue(labels, key) === value,
-    ) && (selector?.matchExpressions ?? []).every((each) => holds(each, ownValue(labels, each.key)))
+    ) && (selector.matchExpressions ?? []).every((each) => holds(each, ownValue(labels, each.key)))
+  );
+}
+
+/** Whether a label with this value meets all that the selector asks of that label. */
+export function allowsLabel(selector: LabelSelector | undefined, key: string, value: string) {
+  if (!selector) return true;
+  return (
+    (ownValue(selector.matchLabels, key) ?? value) === value &&
+    (selector.matchExpressions ?? []).every((each) => each.key !== key || holds(each, value))
   );
 }
 

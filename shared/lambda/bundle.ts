@@ -8,6 +8,7 @@ import type { AdmissionRequest } from '../review/request.ts';
 import { mutateInOrder } from '../simulator/mutation.ts';
 import { givenTo } from '../simulator/request.ts';
 import type { CallResult, PolicyDecision } from './answer.ts';
+import { Turns } from './turns.ts';
 
 type Run = (policy: ClusterPolicy, request: AdmissionRequest) => Promise<PolicyDecision>;
 
@@ -67,15 +68,14 @@ async function validate(
   run: Run,
 ): Promise<CallResult> {
   const concerned = validators.filter((policy) => concerns(policy, request));
-  const running = concerned.map((one) => one.bound.declaration.bounded && run(one, request));
-  let hasStarted = running.some(Boolean);
+  const turns = new Turns();
+  const running = concerned.map(
+    (one) => one.bound.declaration.bounded && turns.count(run(one, request)),
+  );
   for (const [at, validator] of concerned.entries()) {
     if (running[at]) continue;
-    // The watchdog drops every promise callback that is queued behind the code that it ends. So
-    // each validator that it may end starts in a turn of the event loop of its own.
-    if (hasStarted) await new Promise(setImmediate);
-    hasStarted = true;
-    running[at] = run(validator, request);
+    if (!turns.isClear) await turns.next();
+    running[at] = turns.count(run(validator, request));
   }
   return { decisions: await Promise.all(running.filter((one) => !!one)), patch: [] };
 }

@@ -87,16 +87,18 @@ class RunningDeadline implements Deadline {
     if (this.#givenMs === 0 || this.#expired) throw this.#expire();
     const started = work();
     if (!isThenable(started)) return started;
+    // Now, since other bounded work may hold the thread before any promise callback runs.
+    this.#startWaiting();
     // The race may be lost before it listens.
     started.then(undefined, () => {});
     return this.#race(() => started);
   }
 
   async #race<T>(work: () => T | Promise<T>): Promise<T> {
-    const { bounded, watchdog, sharedUntil } = this.#options;
+    const { bounded, watchdog } = this.#options;
     const begin = () => {
       const started = bounded || watchdog ? work() : interruptibly(work, this.remainingMs());
-      if (sharedUntil !== undefined && isThenable(started)) this.#busyBefore = busyMs();
+      if (!bounded && isThenable(started)) this.#startWaiting();
       return started;
     };
     let timer: NodeJS.Timeout | undefined;
@@ -117,6 +119,10 @@ class RunningDeadline implements Deadline {
       clearTimeout(timer);
       watchdog?.release(this);
     }
+  }
+
+  #startWaiting(): void {
+    if (this.#options.sharedUntil !== undefined) this.#busyBefore = busyMs();
   }
 
   #shareLeft(now: number): number {

@@ -61,7 +61,7 @@ export async function evaluate(
     oldObject: request.oldObject ? complete(request.oldObject, request) : undefined,
     name: nameOf(request),
     namespace: request.namespace || undefined,
-    request: detailsOf(request, requester.userInfo),
+    request: watchesRequester ? detailsOf(request, requester.userInfo) : sharedDetailsOf(request),
     place,
     mode,
     cluster,
@@ -95,6 +95,17 @@ export async function evaluate(
   if (draft) Object.assign(decision, changesIn(draft.result(), object, request));
   if (requester.wasRead) decision.readRequester = true;
   return decision;
+}
+
+const DETAILS = new WeakMap<AdmissionRequest, Context['request']>();
+
+/** Validators of a folder are given one and the same request, and edit nothing. */
+function sharedDetailsOf(request: AdmissionRequest): Context['request'] {
+  const known = DETAILS.get(request);
+  if (known) return known;
+  const details = detailsOf(request, request.userInfo);
+  DETAILS.set(request, details);
+  return details;
 }
 
 function detailsOf(request: AdmissionRequest, userInfo: UserInfo): Context['request'] {

@@ -26,7 +26,11 @@ export function startWatchdog(): Watchdog {
     .unref();
   const allowed = new Map<object, number>();
   // It cannot tell whose code is running, so it waits until everyone's time is up.
-  const publish = () => due.fill(Math.max(0, ...allowed.values()));
+  const publish = () => {
+    let latest = 0;
+    for (const until of allowed.values()) latest = Math.max(latest, until);
+    due[0] = latest;
+  };
   return {
     allow(owner, milliseconds) {
       allowed.set(owner, Date.now() + milliseconds);

@@ -14,17 +14,19 @@ import {
   type Value,
 } from '../values/value.ts';
 
+const KINDS_OF_INDEX = ['int', 'uint', 'double', 'bool'];
+
 /** `undefined` if it has no such member, or is of a type that has none. */
 function memberOf(holder: Value, key: Value, run: Run): Value | undefined {
-  if (typeof key === 'string' && isFields(holder)) return ownValue(holder, key);
-  if (typeof key !== 'string' && !/^(u?int|double|bool)$/.test(kindOf(key))) {
+  if (typeof key === 'string') {
+    if (holder instanceof Opaque) return holder.type.traits.field?.(holder.value, key, run);
+    if (isFields(holder)) return ownValue(holder, key);
+  } else if (!KINDS_OF_INDEX.includes(kindOf(key))) {
     fail(`invalid qualifier type: ${kindOf(key)}`);
   }
   if (isList(holder)) return holder[indexFrom(key)];
   if (isMap(holder)) return valueAt(holder, key);
-  if (holder instanceof Struct) return valueAt(holder.fields, key);
-  if (!(holder instanceof Opaque) || typeof key !== 'string') return undefined;
-  return holder.type.traits.field?.(holder.value, key, run);
+  return holder instanceof Struct ? valueAt(holder.fields, key) : undefined;
 }
 
 function indexFrom(key: Value): number {

@@ -1,5 +1,6 @@
 import type { NodeOf } from '../syntax/tree.ts';
 import { fail } from '../values/errors.ts';
+import type { Overload } from '../values/overload.ts';
 import { BYTES, kindOf, Optional, type Value } from '../values/value.ts';
 import type { Declared } from './declarations.ts';
 import type { Step } from './step.ts';
@@ -22,14 +23,41 @@ export function planCall(node: NodeOf<'call'>, declared: Declared[], steps: Step
     kinds: params.map(({ name }) => (name === 'dyn' || isTypeVariable(name) ? undefined : name)),
   }));
   const chargesLength = !UNCHARGED.has(name);
+  const overloadFor = (args: readonly Value[]) => {
+    const fitting = overloads.find(({ kinds }) => areOfKinds(args, kinds));
+    if (fitting) return fitting.call;
+    const takesFirst = overloads.some(({ kinds }) => areOfKinds(args, kinds.slice(0, 1)));
+    return fail(mismatch(name, args, takesFirst));
+  };
+  if (first && steps.length <= 2) return planShortCall(first, second, chargesLength, overloadFor);
   return (frame) => {
     const args = steps.map((step) => step(frame));
     frame.run.charge(chargesLength ? 1 + lengthOf(args) / 10 : 1);
-    for (const { call, kinds } of overloads) {
-      if (areOfKinds(args, kinds)) return call(args, frame.run);
+    return overloadFor(args)(args, frame.run);
+  };
+}
+
+/** A call nearly always meets the kinds that it met last time, and so keeps its overload. */
+function planShortCall(
+  first: Step,
+  second: Step | undefined,
+  chargesLength: boolean,
+  overloadFor: (args: readonly Value[]) => Overload['call'],
+): Step {
+  let call: Overload['call'] | undefined;
+  let leftKind = '';
+  let rightKind = '';
+  return (frame) => {
+    const left = first(frame);
+    const right = second ? second(frame) : null;
+    const args = second ? [left, right] : [left];
+    frame.run.charge(chargesLength ? 1 + lengthOf(args) / 10 : 1);
+    if (!call || kindOf(left) !== leftKind || kindOf(right) !== rightKind) {
+      call = overloadFor(args);
+      leftKind = kindOf(left);
+      rightKind = kindOf(right);
     }
-    const takesFirst = overloads.some(({ kinds }) => areOfKinds(args, kinds.slice(0, 1)));
-    return fail(mismatch(name, args, takesFirst));
+    return call(args, frame.run);
   };
 }
 

@@ -7,10 +7,11 @@ import {
   identityOf,
   isMap,
   keysOf,
+  type MapValue,
   mapOf,
   valueAt,
 } from '../values/maps.ts';
-import { isList, kindOf, NONE, numeric, Optional, type Value } from '../values/value.ts';
+import { isList, kindOf, type List, NONE, numeric, Optional, type Value } from '../values/value.ts';
 import { type Frame, type Step, truthOf, truthOrError } from './step.ts';
 
 export interface MacroParts {
@@ -32,44 +33,62 @@ function notIterable(range: Value, hasTwoVariables: boolean): never {
   );
 }
 
-/** Sets the variables for each member that passes the filter, until `visit` gives true. */
-function each(parts: MacroParts, frame: Frame, visit: (first: Value) => unknown): boolean {
+interface Range {
+  readonly whole: List | MapValue;
+  /** A list's items, or a map's keys. */
+  readonly members: List;
+}
+
+function rangeOf({ subject, hasTwoVariables }: MacroParts, frame: Frame): Range {
+  const whole = subject(frame);
+  if (isList(whole)) return { whole, members: whole };
+  if (!isMap(whole)) notIterable(whole, hasTwoVariables);
+  return { whole, members: keysOf(whole, frame.run) };
+}
+
+/** Sets the variables for one member, and tells whether it passes the filter. */
+function enter(parts: MacroParts, frame: Frame, { whole, members }: Range, at: number): boolean {
   const { slot, hasTwoVariables, filter } = parts;
   const { run, locals } = frame;
-  const range = parts.subject(frame);
-  if (!isList(range) && !isMap(range)) notIterable(range, hasTwoVariables);
-  const members = isList(range) ? range : keysOf(range, run);
-  return members.some((member, at) => {
-    run.charge(2);
-    const first = hasTwoVariables && isList(range) ? at : member;
-    locals[slot] = first;
-    if (hasTwoVariables)
-      locals[slot + 1] = isList(range) ? member : (valueAt(range, member) ?? null);
-    return (!filter || truthOf(filter(frame))) && visit(first) === true;
-  });
+  const member = members[at] ?? null;
+  run.charge(2);
+  locals[slot] = hasTwoVariables && isList(whole) ? at : member;
+  if (hasTwoVariables) locals[slot + 1] = isList(whole) ? member : (valueAt(whole, member) ?? null);
+  return !filter || truthOf(filter(frame));
 }
 
 function quantify(parts: MacroParts, frame: Frame, decisive: boolean): boolean {
+  const range = rangeOf(parts, frame);
   let error: EvaluationError | undefined;
-  const isDecided = each(parts, frame, () => {
+  for (let at = 0; at < range.members.length; at++) {
+    if (!enter(parts, frame, range, at)) continue;
     const truth = truthOrError(parts.body, frame);
+    if (truth === decisive) return decisive;
     if (typeof truth !== 'boolean') error ??= truth;
-    return truth === decisive;
-  });
-  if (!isDecided && error) throw error;
-  return isDecided === decisive;
+  }
+  if (error) throw error;
+  return !decisive;
 }
 
-function collect<T>(parts: MacroParts, frame: Frame, make: (result: Value, first: Value) => T[]) {
+/** What `make` gives for each member's result and first variable, unless that is `undefined`. */
+function collect<T>(
+  parts: MacroParts,
+  frame: Frame,
+  make: (result: Value, first: Value) => T | undefined,
+): T[] {
+  const range = rangeOf(parts, frame);
   const all: T[] = [];
-  each(parts, frame, (first) => {
-    for (const made of make(parts.body(frame), first)) all.push(made);
-  });
+  for (let at = 0; at < range.members.length; at++) {
+    if (!enter(parts, frame, range, at)) continue;
+    const first = frame.locals[parts.slot] ?? null;
+    const made = make(parts.body(frame), first);
+    if (made !== undefined) all.push(made);
+  }
   return all;
 }
 
 function filtered(parts: MacroParts, frame: Frame): Value[] {
-  return collect(parts, frame, (result, first) => (truthOf(result) ? [first] : []));
+  return collect(parts, frame, (result, first) => (truthOf(result) ? first : undefined));
 }
 
 function merged(parts: MacroParts, frame: Frame): Value {
@@ -83,11 +102,11 @@ function merged(parts: MacroParts, frame: Frame): Value {
     }
     return added;
   });
-  return mapOf(entries);
+  return mapOf(entries.flat());
 }
 
 function sorted(parts: MacroParts, frame: Frame): Value {
-  const keyed = collect(parts, frame, (key, item): Entry[] => [[key, item]]);
+  const keyed = collect(parts, frame, (key, item): Entry => [key, item]);
   return sortByKeys(keyed, frame.run);
 }
 
@@ -108,9 +127,9 @@ export const MACROS: Record<Macro, (parts: MacroParts, frame: Frame) => Value> =
   exists: (parts, frame) => quantify(parts, frame, true),
   existsOne: (parts, frame) => filtered(parts, frame).length === 1,
   filter: filtered,
-  transformList: (parts, frame) => collect(parts, frame, (result) => [result]),
+  transformList: (parts, frame) => collect(parts, frame, (result) => result),
   transformMap: (parts, frame) =>
-    mapOf(collect(parts, frame, (result, key): Entry[] => [[key, result]])),
+    mapOf(collect(parts, frame, (result, key): Entry => [key, result])),
   transformMapEntry: merged,
   sortBy: sorted,
   optMap: (parts, frame) => ifPresent(parts, frame, (result) => new Optional(result)),

@@ -2,7 +2,8 @@ import { type Item, literalOf, type Member, type Node, type NodeOf } from '../sy
 import { type EvaluationError, fail } from '../values/errors.ts';
 import { Lazy } from '../values/lazy.ts';
 import { type Entry, mapOf } from '../values/maps.ts';
-import { type Fields, kindOf, Optional, Struct, type Value } from '../values/value.ts';
+import type { Run } from '../values/run.ts';
+import { type Fields, isFields, kindOf, Optional, Struct, type Value } from '../values/value.ts';
 import { isPresent, select, selectIfPresent } from './access.ts';
 import { planCall } from './calls.ts';
 import { MACROS } from './comprehensions.ts';
@@ -15,13 +16,18 @@ interface Scope {
   readonly locals: readonly string[];
 }
 
+/** A key of up to this length costs one step. */
+const SHORT_KEY = 100;
+
 /** Turns a checked tree into closures. Every step but a constant is charged, so time is bounded. */
 export function plan(node: Node, scope: Scope): Step {
   const type = scope.declarations.typeNamed(node, (name) => scope.locals.includes(name));
   if (type) return () => type;
   switch (node.is) {
-    case 'literal':
-      return () => node.value;
+    case 'literal': {
+      const { value } = node;
+      return () => value;
+    }
     case 'name':
       return planName(node.name, scope);
     case 'access':
@@ -53,21 +59,54 @@ export function plan(node: Node, scope: Scope): Step {
 function planName(name: string, { locals }: Scope): Step {
   const slot = locals.lastIndexOf(name);
   if (slot >= 0) return (frame) => frame.locals[slot] ?? null;
-  return ({ bindings, run }) => {
-    const bound = bindings[name];
-    return bound instanceof Lazy ? bound.get(run) : ((bound ?? null) as Value);
-  };
+  // Policies read this one the most, and a read by a name that is written out is much quicker.
+  if (name === 'variables') return ({ bindings, run }) => valueOfBinding(bindings.variables, run);
+  return ({ bindings, run }) => valueOfBinding(bindings[name], run);
+}
+
+function valueOfBinding(bound: unknown, run: Run): Value {
+  return bound instanceof Lazy ? bound.get(run) : ((bound ?? null) as Value);
 }
 
 function planAccess(node: NodeOf<'access'> | NodeOf<'has'>, scope: Scope): Step {
   const [operand, key] = [plan(node.operand, scope), plan(node.key, scope)];
+  const field = literalOf(node.key);
+  if (isOrdinaryName(field)) {
+    if (node.is === 'has') return planPresence(operand, field);
+    if (!node.optional) return planField(operand, field);
+  }
   const selection = node.is === 'access' && node.optional ? selectIfPresent : select;
   const access = node.is === 'has' ? isPresent : selection;
   return (frame) => {
     const holder = operand(frame);
     const name = key(frame);
-    frame.run.charge(typeof name === 'string' && name.length > 100 ? name.length / 100 : 1);
+    frame.run.charge(
+      typeof name === 'string' && name.length > SHORT_KEY ? name.length / SHORT_KEY : 1,
+    );
     return access(holder, name, frame.run);
+  };
+}
+
+/** It is short and no object inherits it, so one plain read tells whether a map has it. */
+function isOrdinaryName(key: Value | undefined): key is string {
+  return typeof key === 'string' && key.length <= SHORT_KEY && !(key in Object.prototype);
+}
+
+/** Most steps of most expressions are this one or the next. */
+function planField(operand: Step, name: string): Step {
+  return (frame) => {
+    const holder = operand(frame);
+    frame.run.charge(1);
+    const member = isFields(holder) ? holder[name] : undefined;
+    return member === undefined ? select(holder, name, frame.run) : member;
+  };
+}
+
+function planPresence(operand: Step, name: string): Step {
+  return (frame) => {
+    const holder = operand(frame);
+    frame.run.charge(1);
+    return isFields(holder) ? holder[name] !== undefined : isPresent(holder, name, frame.run);
   };
 }
 
@@ -115,7 +154,12 @@ function planList(items: readonly Item[], scope: Scope): Step {
   const steps = items.map((item) => planItem(item, scope));
   return (frame) => {
     frame.run.charge(2 + steps.length);
-    return steps.map((step) => step(frame)).filter((value) => value !== undefined);
+    const list: Value[] = [];
+    for (const step of steps) {
+      const value = step(frame);
+      if (value !== undefined) list.push(value);
+    }
+    return list;
   };
 }
 

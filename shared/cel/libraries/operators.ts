@@ -81,7 +81,8 @@ export const operators: Library = [
   ...arithmetic,
   func('_+_', ['list(T)', 'list(T)'], 'list(T)', ([a, b], run) => {
     run.charge((a.length + b.length) / 4);
-    return a.concat(b);
+    if (b.length === 0) return a;
+    return a.length === 0 ? b : a.concat(b);
   }),
   func('_+_', ['string', 'string'], 'string', ([a, b]) => a + b),
   func('-_', ['double'], 'double', ([value]) => double(-numberOf(value))),

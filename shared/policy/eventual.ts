@@ -1,0 +1,12 @@
+// A policy that returns a promise needs a timer and several turns of the queue, which cost more than
+// a simple policy does. So code that seldom has to wait makes a promise only when it does.
+
+export type Eventual<T> = T | Promise<T>;
+
+/** `next(await value)`, at once if there is nothing to wait for. */
+export function after<T, Result>(
+  value: Eventual<T>,
+  next: (value: T) => Eventual<Result>,
+): Eventual<Result> {
+  return value instanceof Promise ? value.then(next) : next(value);
+}
