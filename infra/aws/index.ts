@@ -12,7 +12,6 @@ export { Gatehouse } from './gatehouse.ts';
 export type { GatehouseMetricName, GatehouseMetricOptions } from './metrics.ts';
 export type {
   DomainProps,
-  FleetStackProps,
   GatehouseConfigProps,
   GatehouseFileProps,
   GatehouseProps,
@@ -21,3 +20,4 @@ export type {
   WorkloadKindProps,
 } from './props.ts';
 export { createStack, createStacks } from './stack.ts';
+export type { FleetStackProps, StackDomainProps } from './stack-props.ts';

@@ -5,6 +5,7 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Deployment } from '../config/deployment.ts';
 import type { ConfigInput } from '../config/schema.ts';
 import type { ClusterProps, ExemptionProps, FunctionProps } from './entry-props.ts';
+import type { FleetStackProps } from './stack-props.ts';
 
 /** The config as props, or a config file that `loadDeployment` has read. */
 export type GatehouseProps = GatehouseConfigProps | GatehouseFileProps;
@@ -130,55 +131,6 @@ export interface GatehouseConfigProps {
    * @default true
    */
   terminationProtection?: boolean;
-}
-
-/** One entry of `stacks`. No value may be a token. */
-export interface FleetStackProps {
-  /**
-   * The AWS account. Only `createStack` sets it on the `Stack`.
-   * @default - that of the credentials
-   */
-  account?: string;
-  /**
-   * The region. Only `createStack` sets it on the `Stack`.
-   * @default - that of the shell
-   */
-  region?: string;
-  /**
-   * The AWS profile with which commands reach the stack.
-   * @default - that of the shell
-   */
-  profile?: string;
-  /**
-   * An IAM role that commands assume to reach the stack.
-   * @default - none
-   */
-  role?: string;
-  /**
-   * This stack's limit for each route.
-   * @default - the top-level one
-   */
-  throttle?: ThrottleProps;
-  /**
-   * This stack's VPC.
-   * @default - the top-level one, in the same account and region
-   */
-  vpc?: VpcIdProps;
-  /**
-   * This stack's custom domain.
-   * @default - none
-   */
-  domain?: NonNullable<ConfigInput['domain']>;
-  /**
-   * The roots of this stack's endpoint.
-   * @default - the top-level ones
-   */
-  caBundleFile?: string;
-  /**
-   * The topic that this stack's alarms notify.
-   * @default - the top-level one, in the same account and region
-   */
-  alarmTopicArn?: string;
 }
 
 /** A custom kind that makes Pods from a template. */

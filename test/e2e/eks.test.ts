@@ -293,20 +293,6 @@ describeWith(['kubernetes', 'controllers', 'moto'], 'an EKS cluster with install
     await expectUninstalled();
   });
 
-  test('`install` refuses a kubeconfig that reaches another cluster than the config means', async () => {
-    await deploy({ prod: eks });
-    const other = await startCluster();
-    const refusal = await account.gatehouse(['install', '--kubeconfig', other.kubeconfig]);
-    const installed = await installedConfigurations(other.client, 'platform');
-    await other.stop();
-    expect(refusal.stderr).toContain(
-      `prod is the EKS cluster prod-eks at ${cluster.server}, and this kubeconfig reaches another at ${other.server}`,
-    );
-    expect(installed).toEqual([]);
-    expect(await operate('install')).toMatchObject({ code: 0 });
-    await deploy({ prod: onDeploy });
-  });
-
   test('a destroy is not held up by a cluster that is gone', async () => {
     expect(await send(DESTROYING, 'Delete', 'platform/gone', { eks: 'gone' })).toMatchObject(
       SUCCESS,
@@ -336,5 +322,18 @@ describeWith(['kubernetes', 'controllers', 'moto'], 'an EKS cluster with install
     expect(JSON.stringify([account.logs, stack.answers])).not.toMatch(
       new RegExp(`${token}|k8s-aws-v1`),
     );
+  });
+
+  test('`install` refuses a kubeconfig that reaches another cluster than the config means', async () => {
+    await deploy({ prod: eks });
+    const other = await startCluster();
+    const refusal = await account.gatehouse(['install', '--kubeconfig', other.kubeconfig]);
+    const installed = await installedConfigurations(other.client, 'platform');
+    await other.stop();
+    expect(refusal.stderr).toContain(
+      `prod is the EKS cluster prod-eks at ${cluster.server}, and this kubeconfig reaches another at ${other.server}`,
+    );
+    expect(installed).toEqual([]);
+    expect(await operate('install')).toMatchObject({ code: 0 });
   });
 });

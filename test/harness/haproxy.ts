@@ -19,7 +19,10 @@ export function exampleConfig(edit = () => {}) {
   return config;
 }
 
-export const ampleTime = () => startDeadline(60_000);
+export function ampleTime() {
+  const { signal, remainingMs, run } = startDeadline(60_000);
+  return { signal, remainingMs, run };
+}
 
 /** `notes` are annotations, without their prefix. */
 export function ingress(name, { namespace = 'default', notes, routes = [{}], tls } = {}) {

@@ -10,7 +10,7 @@ const read = (file) => readFileSync(packagePath(file), 'utf8');
 /** Each interface's props, with the comment that an editor shows. */
 const interfaces = new Map(
   [
-    ...['props', 'entry-props', 'metrics']
+    ...['props', 'entry-props', 'stack-props', 'metrics']
       .map((name) => read(`infra/aws/${name}.ts`))
       .join('')
       .matchAll(/^export interface (\w+)[^{]*\{\n(.*?)^\}/gms),
@@ -25,6 +25,7 @@ const interfaces = new Map(
 /** Props that `gatehouse.yaml` cannot have. */
 const ONLY_IN_CODE = [
   'baseDir',
+  'stack',
   'alarmTopic',
   'vpcSubnets',
   'securityGroups',
@@ -67,7 +68,7 @@ test("the props are the config's keys, and a few that take constructs", () => {
 });
 
 test("a prop's documented default is the schema's", () => {
-  const inWords = ['clusters', 'clusters.access'];
+  const inWords = ['clusters', 'clusters.access', 'stacks'];
   const defaults = [...schema].filter(
     ([key, value]) => value !== undefined && !inWords.includes(key),
   );
