@@ -60,7 +60,7 @@ spec:
   matchConstraints:
     resourceRules: [{ apiGroups: [''], apiVersions: [v1], resources: [configmaps], operations: [CREATE] }]
   matchConditions:
-    - { name: none-yet, expression: "size(resource.List('v1', 'serviceaccounts').items) == 0" }
+    - { name: none-yet, expression: "resource.List('v1', 'serviceaccounts').items.all(one, one.metadata.name == 'default')" }
   generate:
     - template: { value: '{ apiVersion: v1, kind: ServiceAccount, metadata: { name: fallback } }' }
 `;
