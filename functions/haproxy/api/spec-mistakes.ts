@@ -1,12 +1,12 @@
 import * as z from 'zod/mini';
-import { isRecord } from '../../../shared/json/values.ts';
+import { withoutNulls } from '../../../shared/json/without-nulls.ts';
 import type { Violation } from '../../../shared/policy/decision.ts';
 import { memberOf } from '../../../shared/policy/field-path.ts';
 import { type Spec, specSchema } from './template-config.ts';
 
 /** Does what the API server does by the CRD, for a config that has not been through one. */
 export function readSpec(written: unknown): { spec?: Spec; mistakes: Violation[] } {
-  const stated = withoutNulls(written);
+  const stated = withoutNulls(written, ['extraContext']);
   const { data, error } = z.safeParse(specSchema, stated);
   if (data) return { spec: data, mistakes: [...unknownKeys(stated, data), ...noStore(data)] };
   const mistakes = error.issues.map((issue) => {
@@ -39,14 +39,4 @@ function unknownKeys(stated: unknown, kept: unknown, path: PropertyKey[] = ['spe
 function noStore({ watchedResources }: Spec): Violation[] {
   const violation = { field: 'spec.watchedResources', message: 'is empty; add a store' };
   return Object.keys(watchedResources).length === 0 ? [violation] : [];
-}
-
-function withoutNulls(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutNulls);
-  if (!isRecord(value)) return value;
-  const entries = Object.entries(value).filter(([, member]) => member !== null);
-  // The server keeps what is inside a free-form field as it is.
-  return Object.fromEntries(
-    entries.map(([key, member]) => [key, key === 'extraContext' ? member : withoutNulls(member)]),
-  );
 }

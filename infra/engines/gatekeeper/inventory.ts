@@ -1,8 +1,10 @@
 // Settles which kinds a template's references to `data.inventory` stand for, and so its RBAC.
+
 import * as z from 'zod';
 import type { Permission } from '../../../shared/cluster/permissions.ts';
 import { typesIn } from '../../../shared/gatekeeper/apply-to.ts';
 import type { InventoryPlan, Read } from '../../../shared/gatekeeper/inventory.ts';
+import { distinct } from '../../../shared/json/distinct.ts';
 import { jsonEqual } from '../../../shared/json/values.ts';
 import {
   apiVersionOf,
@@ -12,7 +14,7 @@ import {
 import type { InventoryRead } from '../../rego/template.ts';
 import type { Folder, FolderDocument, Spot } from '../engine.ts';
 import type { Settings } from './settings.ts';
-import { distinct, servedResourcesOf } from './targets.ts';
+import { servedResourcesOf } from './targets.ts';
 
 const ANNOTATION = 'metadata.gatekeeper.sh/requires-sync-data';
 

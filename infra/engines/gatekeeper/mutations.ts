@@ -1,14 +1,16 @@
 // A folder's mutators, in Gatekeeper's order.
+
 import { appliesTo, typesIn } from '../../../shared/gatekeeper/apply-to.ts';
 import { matchesKind, matchesSource } from '../../../shared/gatekeeper/match.ts';
 import { MUTATED_OPERATIONS, type Mutation } from '../../../shared/gatekeeper/mutation.ts';
 import type { LoadedMutator } from '../../../shared/gatekeeper/mutators.ts';
+import { distinct } from '../../../shared/json/distinct.ts';
 import { isSameKind, type Resource } from '../../../shared/kubernetes/resource.ts';
 import type { Folder, FolderDocument } from '../engine.ts';
 import { readMutator } from './mutator.ts';
 import { namespacesOf } from './selectors.ts';
 import { nameOf } from './spec.ts';
-import { distinct, inScopeOf, POD_DEBUG, resourcesMatching, servedResourcesOf } from './targets.ts';
+import { inScopeOf, POD_DEBUG, resourcesMatching, servedResourcesOf } from './targets.ts';
 
 export function readMutations(folder: Folder, documents: readonly FolderDocument[]): Mutation[] {
   const keyOf = (document: FolderDocument) => `${document.object.kind} ${nameOf(document)}`;

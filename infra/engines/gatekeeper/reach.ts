@@ -1,14 +1,16 @@
 // Splits a constraint's match into what the API server applies and what is left to the policy.
+
 import { typesIn } from '../../../shared/gatekeeper/apply-to.ts';
 import type { Expansion } from '../../../shared/gatekeeper/expansion.ts';
 import { type Match, matchesSource } from '../../../shared/gatekeeper/match.ts';
+import { distinct } from '../../../shared/json/distinct.ts';
 import { requirementsOf } from '../../../shared/kubernetes/label-selector.ts';
 import { isSameKind, type Operation, type Resource } from '../../../shared/kubernetes/resource.ts';
 import { Namespace } from '../../../shared/kubernetes/resources.ts';
 import type { PolicyDeclaration } from '../../../shared/policy/declaration.ts';
 import type { Folder } from '../engine.ts';
 import { namespacesOf } from './selectors.ts';
-import { distinct, resourcesMatching, servedResourcesOf, targetsMatching } from './targets.ts';
+import { resourcesMatching, servedResourcesOf, targetsMatching } from './targets.ts';
 
 interface Subject {
   readonly match: Match;

@@ -1,6 +1,7 @@
 // What Gatekeeper's kinds have in common, and how a document is held against its schema.
+
 import * as z from 'zod';
-import { isRecord } from '../../../shared/json/values.ts';
+import { withoutNulls } from '../../../shared/json/without-nulls.ts';
 import { isLabelValue, isQualifiedName } from '../../../shared/kubernetes/names.ts';
 import { describeMistake, type Mistake, mistakesIn } from '../../yaml/mistakes.ts';
 import type { Path } from '../../yaml/read.ts';
@@ -58,17 +59,6 @@ export const MODE_OF_ACTION = { deny: 'enforce', warn: 'warn', dryrun: 'audit' }
 
 /** These hold a user's own data, in which a null may be meant. */
 const FREE_FORM = ['value', 'fromList', 'openAPIV3Schema'];
-
-/** An API server drops a field that is written and left empty. */
-function withoutNulls(value: unknown, kept: readonly string[]): unknown {
-  if (Array.isArray(value)) return value.map((item) => withoutNulls(item, kept));
-  if (!isRecord(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value)
-      .filter(([, member]) => member !== null)
-      .map(([key, member]) => [key, kept.includes(key) ? member : withoutNulls(member, kept)]),
-  );
-}
 
 /** A document's `spec`, or `undefined` once the folder has been told what is wrong with it. */
 export function readSpec<S extends z.ZodType>(

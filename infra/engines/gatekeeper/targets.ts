@@ -98,7 +98,3 @@ export function inScopeOf({ scope = '*' }: Match, resources: readonly Resource[]
     .filter((resource) => resource.scope === '*' || resource.scope === scope)
     .map((resource) => ({ ...resource, scope }));
 }
-
-export function distinct<T>(values: readonly T[]): T[] {
-  return [...new Map(values.map((value) => [JSON.stringify(value), value])).values()];
-}

@@ -1,5 +1,7 @@
 // A GeneratingPolicy becomes a generator of the job that writes wake.
+
 import { reachOf } from '../../../../shared/admission-policies/interception.ts';
+import { distinct } from '../../../../shared/json/distinct.ts';
 import type { Resource } from '../../../../shared/kubernetes/resource.ts';
 import { Namespace } from '../../../../shared/kubernetes/resources.ts';
 import { GENERATING_CEL, generating } from '../../../../shared/kyverno/cel/generating/action.ts';
@@ -137,10 +139,6 @@ function planOf(
     serverSideApply: spec.useServerSideApply,
     followsGenerated: !skipBackgroundRequests,
   };
-}
-
-function distinct<T>(items: readonly T[]): T[] {
-  return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 }
 
 function problemsOfPlan({ triggers, makes, synchronize, namespace }: GeneratorPlan): Problem[] {

@@ -1,5 +1,5 @@
 import { accountNamespace } from '../../../cluster/identity.ts';
-import { stringifyJson } from '../../../json/codec.ts';
+import { distinct } from '../../../json/distinct.ts';
 import type { KubernetesObject } from '../../../kubernetes/resource.ts';
 import { defineJob, type ScheduledJob } from '../../../policy/define.ts';
 import { listMade, remove } from './downstream.ts';
@@ -73,8 +73,4 @@ async function removeOrphans(
 
 function namespaceAround({ apiVersion, kind, metadata }: Partial<KubernetesObject>) {
   return apiVersion === 'v1' && kind === 'Namespace' ? metadata?.name : metadata?.namespace;
-}
-
-function distinct<T>(items: readonly T[]): T[] {
-  return [...new Map(items.map((item) => [stringifyJson(item), item])).values()];
 }
