@@ -8,7 +8,8 @@ import { configFile, folderWith } from '../harness/files.ts';
 import { pod } from '../harness/objects.ts';
 import { describeWith } from '../harness/parts.ts';
 import { policies } from '../harness/policies.ts';
-import { cliArguments, freePort, run, startGatehouse } from '../harness/processes.ts';
+import { freePort } from '../harness/ports.ts';
+import { cliArguments, run, startGatehouse } from '../harness/processes.ts';
 import { webhooksSettled } from '../harness/webhooks.ts';
 
 const files = {

@@ -11,7 +11,8 @@ import { namespace, pod } from '../harness/objects.ts';
 import { describeWith } from '../harness/parts.ts';
 import { policies } from '../harness/policies.ts';
 import { REPORT_DEFINITIONS } from '../harness/policy-reports.ts';
-import { freePort, gatehouse, startGatehouse } from '../harness/processes.ts';
+import { freePort } from '../harness/ports.ts';
+import { gatehouse, startGatehouse } from '../harness/processes.ts';
 import { workload } from '../harness/workloads.ts';
 
 const REPLICAS = 50;

@@ -6,7 +6,8 @@ import { startCluster } from '../harness/cluster.ts';
 import { configFile, folderWith } from '../harness/files.ts';
 import { deployment, namespace, pod } from '../harness/objects.ts';
 import { describeWith } from '../harness/parts.ts';
-import { freePort, gatehouse, startGatehouse } from '../harness/processes.ts';
+import { freePort } from '../harness/ports.ts';
+import { gatehouse, startGatehouse } from '../harness/processes.ts';
 import { serve, webhooksSettled } from '../harness/webhooks.ts';
 
 const EXAMPLE = packagePath('examples/gatekeeper');

@@ -16,7 +16,8 @@ import {
 } from '../harness/haproxy.ts';
 import { exampleFunctions, startHaproxyCluster } from '../harness/haproxy-cluster.ts';
 import { describeWith, programPath } from '../harness/parts.ts';
-import { freePort, start } from '../harness/processes.ts';
+import { freePort } from '../harness/ports.ts';
+import { start } from '../harness/processes.ts';
 import { serve } from '../harness/webhooks.ts';
 
 const OUTPUT = { namespace: 'haproxy', name: 'haproxy-output' };

@@ -12,7 +12,8 @@ import { awsEnvironment, synthesize } from './assembly.ts';
 import { configFile, folderWith } from './files.ts';
 import { OPERATOR, operatorPolicy, startIam } from './iam.ts';
 import { programPath } from './parts.ts';
-import { freePort, gatehouse, start } from './processes.ts';
+import { freePort } from './ports.ts';
+import { gatehouse, start } from './processes.ts';
 
 /**
  * moto and the local gateway, standing in for an AWS account. moto cannot deploy an HTTP API, so

@@ -6,7 +6,8 @@ import { openKubeconfig } from '../../infra/operate/kubeconfig.ts';
 import { toYaml } from '../../infra/yaml/write.ts';
 import { folderWith } from './files.ts';
 import { programPath } from './parts.ts';
-import { freePort, run, start } from './processes.ts';
+import { freePort } from './ports.ts';
+import { run, start } from './processes.ts';
 
 /**
  * A real etcd and kube-apiserver on loopback, with RBAC.
@@ -87,9 +88,10 @@ export async function startCluster({
       ({ status }) => status === 200,
       () => false,
     );
-  await apiServer.until(
-    async () => (await answers('/readyz')) && answers('/api/v1/namespaces/default'),
-  );
+  await apiServer.until(async () => {
+    if (etcd.exited) throw new Error(`etcd exited:\n${etcd.stderr.slice(-3000)}`);
+    return (await answers('/readyz')) && answers('/api/v1/namespaces/default');
+  });
 
   const manager =
     controllers &&

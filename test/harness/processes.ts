@@ -1,10 +1,8 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { existsSync, mkdtempSync, renameSync, symlinkSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NODE_FLAGS } from '../../infra/cli/relaunch.ts';
-import { closeNow, listenOnLoopback } from '../../infra/gateway/loopback.ts';
 import { packagePath } from '../../infra/package-root.ts';
 
 const running = new Set();
@@ -87,11 +85,4 @@ function builtCli(builds) {
 /** Runs the CLI to its end: `{ code, stdout, stderr }`. */
 export function gatehouse(args, options) {
   return startGatehouse(args, options).done;
-}
-
-export async function freePort() {
-  const server = createServer();
-  const host = await listenOnLoopback(server);
-  await closeNow(server);
-  return Number(host.split(':')[1]);
 }

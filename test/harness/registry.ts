@@ -3,7 +3,8 @@ import { createServer, request } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { closeNow, listenOnLoopback } from '../../infra/gateway/loopback.ts';
 import { programPath } from './parts.ts';
-import { freePort, start } from './processes.ts';
+import { freePort } from './ports.ts';
+import { start } from './processes.ts';
 
 export const MANIFEST = 'application/vnd.oci.image.manifest.v1+json';
 export const INDEX = 'application/vnd.oci.image.index.v1+json';

@@ -7,7 +7,8 @@ import { reviewFor } from '../../shared/review/request-for.ts';
 import { readAssembly } from '../harness/assembly.ts';
 import { folderWith } from '../harness/files.ts';
 import { deployment } from '../harness/objects.ts';
-import { freePort, run, start } from '../harness/processes.ts';
+import { freePort } from '../harness/ports.ts';
+import { run, start } from '../harness/processes.ts';
 
 // Every dependency comes from the cache that installing this checkout has filled. CI insists on it.
 const env = {
@@ -103,7 +104,7 @@ describe.each([
 
   test('can follow the guide to writing policies', async () => {
     const guide = ['writing-policies', 'jobs']
-      .map((page) => readFileSync(packagePath(`docs/${page}.md`), 'utf8'))
+      .map((page) => readFileSync(packagePath(`docs/write/${page}.md`), 'utf8'))
       .join('');
     for (const [, file, content] of guide.matchAll(/```\w+ title="(.*?)"\n(.*?)```/gs)) {
       writeFileSync(join(dir, file), content);

@@ -5,7 +5,8 @@ import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { SignatureV4 } from '@smithy/signature-v4';
 import { folderWith } from '../harness/files.ts';
 import { programPath } from '../harness/parts.ts';
-import { freePort, start } from '../harness/processes.ts';
+import { freePort } from '../harness/ports.ts';
+import { start } from '../harness/processes.ts';
 
 /** An empty, emulated AWS account on loopback, which checks signatures and IAM policies. */
 export async function startMiniStack() {

@@ -6,7 +6,7 @@ import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext } from 'node:tls';
-import { freePort } from '../../harness/processes.ts';
+import { freePort } from '../../harness/ports.ts';
 
 /** Linux reports CPU time in hundredths of a second. */
 const TICK_MS = 10;

@@ -2,7 +2,8 @@ import { STS } from '@aws-sdk/client-sts';
 import { expect, test, vi } from 'vitest';
 import { stackAddress } from '../../../infra/operate/stack-address.ts';
 import { describeWith, programPath } from '../../harness/parts.ts';
-import { freePort, start } from '../../harness/processes.ts';
+import { freePort } from '../../harness/ports.ts';
+import { start } from '../../harness/processes.ts';
 
 const role = 'arn:aws:iam::111122223333:role/operator';
 
