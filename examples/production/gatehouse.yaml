@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../gatehouse.schema.json
 #
 # A starting point for production. Put in your own registries, limits and labels, and see what they
-# would refuse with `npx gatehouse audit`. docs/policies.md has every param.
+# would refuse with `npx gatehouse audit`. docs/reference/policies.md has every param.
 name: platform
 help: Ask the platform team, who can also grant an exemption.
 

@@ -8,4 +8,4 @@ writeFileSync(
   packagePath('gatehouse.schema.json'),
   `${JSON.stringify(configJsonSchema(), null, 2)}\n`,
 );
-writeFileSync(packagePath('docs/policies.md'), policyReference());
+writeFileSync(packagePath('docs/reference/policies.md'), policyReference());

@@ -57,5 +57,5 @@ test('Gatehouse, Pepr, OPA and a bare handler, side by side', async () => {
   ];
   console.log(report.join('\n\n'));
   if (process.env.UPDATE_CHART)
-    writeFileSync(packagePath('docs/performance.svg'), chartOf(figures));
+    writeFileSync(packagePath('docs/reference/performance.svg'), chartOf(figures));
 });

@@ -11,7 +11,7 @@ const snippets = (page, language) =>
   read(`docs/${page}`).match(new RegExp(`(?<=\`\`\`${language}\n)[^]*?(?=\`\`\`)`, 'g'));
 
 test('every config in the reference loads', () => {
-  for (const snippet of snippets('policies.md', 'yaml')) {
+  for (const snippet of snippets('reference/policies.md', 'yaml')) {
     const { functions } = loadDeployment(configFile(`name: platform\n${snippet}`));
     expect(functions, snippet).not.toEqual([]);
   }
@@ -20,17 +20,22 @@ test('every config in the reference loads', () => {
 test('the code in the page on pod policies is that of the tested examples', () => {
   const dir = 'examples/pod-policies';
   const sources = readdirSync(packagePath(dir)).map((file) => read(`${dir}/${file}`));
-  for (const snippet of snippets('pod-policies.md', 'ts'))
+  for (const snippet of snippets('write/pod-policies.md', 'ts'))
     expect(sources.join()).toContain(snippet);
 });
 
 test('the migration tables link to built-ins that exist', () => {
-  const linked = read('docs/built-in-counterparts.md').match(/(?<=\(policies\.md#)[^)]+/g);
+  const linked = read('docs/migrate/built-in-counterparts.md').match(/(?<=\/policies\.md#)[^)]+/g);
   expect(builtInNames()).toEqual(expect.arrayContaining(linked));
 });
 
-test.each(['policies.md', 'built-in-counterparts.md'])('%s has a row for every control', (page) => {
-  for (const control of Object.keys(CONTROLS)) {
-    expect(read(`docs/${page}`)).toMatch(new RegExp(`\\| (\`runAsNonRoot\`, )?\`${control}\`[ ,]`));
-  }
-});
+test.each(['reference/policies.md', 'migrate/built-in-counterparts.md'])(
+  '%s has a row for every control',
+  (page) => {
+    for (const control of Object.keys(CONTROLS)) {
+      expect(read(`docs/${page}`)).toMatch(
+        new RegExp(`\\| (\`runAsNonRoot\`, )?\`${control}\`[ ,]`),
+      );
+    }
+  },
+);

@@ -8,7 +8,7 @@ import { packagePath } from '../../infra/package-root.ts';
 import { configFile } from '../harness/files.ts';
 
 const read = (page) => readFileSync(packagePath(page), 'utf8');
-const docs = readdirSync(packagePath('docs'))
+const docs = readdirSync(packagePath('docs'), { recursive: true })
   .filter((name) => name.endsWith('.md'))
   .map((name) => `docs/${name}`);
 
@@ -43,12 +43,14 @@ test('the README lists every page', () => {
   expect(docs.filter((page) => !read('README.md').includes(`](${page})`))).toEqual([]);
 });
 
-test.each(['README.md', 'docs/configuration.md'])('the config in %s loads', (page) => {
+test.each(['README.md', 'docs/reference/configuration.md'])('the config in %s loads', (page) => {
   const [, config] = /```yaml\n(.*?)```/s.exec(read(page));
   expect(loadDeployment(configFile(config)).functions).toHaveLength(2);
 });
 
 test('every key of the config is documented', () => {
   const keys = Object.keys({ ...configSchema.shape, ...functionSchema.shape });
-  expect(keys.filter((key) => !read('docs/configuration.md').includes(`\`${key}\``))).toEqual([]);
+  expect(
+    keys.filter((key) => !read('docs/reference/configuration.md').includes(`\`${key}\``)),
+  ).toEqual([]);
 });

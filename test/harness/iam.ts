@@ -11,7 +11,7 @@ export const OPERATOR = 'operator';
 
 /** The statements of the policy that the manual gives to operators, by caller. */
 export function operatorPolicy() {
-  const manual = readFileSync(packagePath('docs/operations.md'), 'utf8');
+  const manual = readFileSync(packagePath('docs/operate/operations.md'), 'utf8');
   return { [OPERATOR]: JSON.parse(/```json\n(.*?)```/s.exec(manual)[1]).Statement };
 }
 

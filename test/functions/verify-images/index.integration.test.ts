@@ -255,7 +255,7 @@ describeWith(['cosign', 'openssl'], 'verify-images', () => {
 
   test("the manual's own policy reads a registry", async () => {
     const [, source] = /```ts\n(.*?)```/s.exec(
-      readFileSync(packagePath('docs/verify-images.md'), 'utf8'),
+      readFileSync(packagePath('docs/write/verify-images.md'), 'utf8'),
     );
     const index = await registry.push('acme/index', { platforms: ['amd64', 'arm64'] });
     const config = configFile(

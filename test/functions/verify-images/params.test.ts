@@ -52,7 +52,7 @@ test("a cluster's own params may name files too", () => {
 });
 
 test('the rules in the manual load', () => {
-  const page = readFileSync(packagePath('docs/verify-images.md'), 'utf8');
+  const page = readFileSync(packagePath('docs/write/verify-images.md'), 'utf8');
   const entries = [...page.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) =>
     parse(text.replace(/\.\/[-\w]+\.p(ub|em)/g, JSON.stringify(pair.cert))),
   );

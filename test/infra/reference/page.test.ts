@@ -6,9 +6,9 @@ import { packagePath } from '../../../infra/package-root.ts';
 import { policyReference, sectionOf } from '../../../infra/reference/page.ts';
 import { ConfigMap, defineJob, defineSet, defineValidator, Pod } from '../../../shared/index.ts';
 
-const page = readFileSync(packagePath('docs/policies.md'), 'utf8');
+const page = readFileSync(packagePath('docs/reference/policies.md'), 'utf8');
 
-test('docs/policies.md is current: if this fails, run `npm run schema`', () => {
+test('docs/reference/policies.md is current: if this fails, run `npm run schema`', () => {
   expect(page).toBe(policyReference());
 });
 
