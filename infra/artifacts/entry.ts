@@ -8,6 +8,7 @@ import { everyConditionOf } from '../../shared/simulator/match.ts';
 import { WAKER_FUNCTION } from '../../shared/wake/names.ts';
 import {
   type Cluster,
+  chosenTokenCacheSeconds,
   type Deployment,
   deployedPolicy,
   modesOf,
@@ -78,6 +79,7 @@ export function artifactSourceOf(deployment: Deployment, lambda: PlannedLambda):
         ? wokenJobsOf(deployment).map((one) => wakerViewOf(deployment, one))
         : undefined,
     clusters: Object.fromEntries(deployment.clusters.map((one) => [one.name, settingsOf(one)])),
+    tokenCacheSeconds: chosenTokenCacheSeconds(deployment),
     data: recipes.map(({ data }) => data),
     policies: policies.map((planned) => {
       const { name, filter, modes } = deployedPolicy(deployment, planned);

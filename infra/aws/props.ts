@@ -76,6 +76,12 @@ export interface GatehouseConfigProps {
    */
   workloadKinds?: WorkloadKindProps[];
   /**
+   * How long a function trusts a cluster's token without reading Secrets Manager: 10 to 3600. A
+   * rotated token can linger for as long. It is needed at synthesis, so give a literal number.
+   * @default 60
+   */
+  tokenCacheSeconds?: number;
+  /**
    * How long logs are kept: any finite period that CloudWatch offers. It may be a token.
    * @default 30
    */

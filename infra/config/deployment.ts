@@ -1,3 +1,4 @@
+import { DEFAULT_TOKEN_CACHE_SECONDS } from '../../shared/callers/authenticate.ts';
 import { isReadOnly } from '../../shared/cluster/permissions.ts';
 import { ownValue } from '../../shared/json/values.ts';
 import type { BoundPolicy, Mode, PolicySettings } from '../../shared/policy/bind.ts';
@@ -55,6 +56,12 @@ export interface Deployment {
 
 export function policiesOf({ functions }: Deployment): PlannedPolicy[] {
   return functions.filter((planned) => planned.type === 'webhook');
+}
+
+/** The default is left out of artifacts and releases, so that a config without the key keeps its own. */
+export function chosenTokenCacheSeconds({ config }: Deployment): number | undefined {
+  const { tokenCacheSeconds } = config;
+  return tokenCacheSeconds === DEFAULT_TOKEN_CACHE_SECONDS ? undefined : tokenCacheSeconds;
 }
 
 /** What the config and messages call it. */

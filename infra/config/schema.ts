@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { DEFAULT_TOKEN_CACHE_SECONDS } from '../../shared/callers/authenticate.ts';
 import { isSameKind, kindOf } from '../../shared/kubernetes/resource.ts';
 import { Pod, workloads } from '../../shared/kubernetes/resources.ts';
 import { dnsLabel } from '../../shared/policy/param-schemas.ts';
@@ -18,6 +19,9 @@ const RETENTION_DAYS = [
   1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288,
   3653,
 ] as const;
+
+/** Past an hour a longer trust saves only cents, while a leaked token lives on. */
+const TOKEN_CACHE_RANGE = 'must be a whole number of seconds from 10 to 3600, such as 900';
 
 const arn = z.string().startsWith('arn:');
 
@@ -156,6 +160,12 @@ export const configSchema = z.strictObject({
     )
     .default([])
     .describe('Custom kinds that pod policies judge, as they do a Deployment.'),
+  tokenCacheSeconds: z
+    .int(TOKEN_CACHE_RANGE)
+    .min(10, TOKEN_CACHE_RANGE)
+    .max(3600, TOKEN_CACHE_RANGE)
+    .default(DEFAULT_TOKEN_CACHE_SECONDS)
+    .describe("How long a cluster's token is trusted without a read, and so outlives a rotation."),
   logRetentionDays: z.literal(RETENTION_DAYS).default(30),
   vendedAccessLog: z
     .boolean()

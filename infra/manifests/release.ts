@@ -2,7 +2,7 @@ import { distinct } from '../../shared/json/distinct.ts';
 import type { KubernetesObject } from '../../shared/kubernetes/resource.ts';
 import type { Exemption } from '../../shared/policy/exemptions.ts';
 import { WAKER_FUNCTION, wakeNameOf } from '../../shared/wake/names.ts';
-import type { Cluster, Deployment } from '../config/deployment.ts';
+import { type Cluster, chosenTokenCacheSeconds, type Deployment } from '../config/deployment.ts';
 import { exemptionsOf } from '../config/expiry.ts';
 import { formsOf, seenFrom } from '../config/forms.ts';
 import { hasOwnLambda, servingLambdaOf } from '../config/lambdas.ts';
@@ -33,6 +33,8 @@ export interface Release {
   readonly name: string;
   /** Of a named stack: what its secrets and log groups are named after. */
   readonly stack?: string;
+  /** Absent where the functions have the default, as all that are older than the key do. */
+  readonly tokenCacheSeconds?: number;
   readonly functions: readonly {
     name: string;
     /** The Lambda that runs it, where that is a bundle's or the waker. */
@@ -58,6 +60,7 @@ export function releaseOf(deployment: Deployment): Release {
     formatVersion: 1,
     name: deployment.name,
     ...(awsNameOf(deployment) !== deployment.name && { stack: awsNameOf(deployment) }),
+    tokenCacheSeconds: chosenTokenCacheSeconds(deployment),
     functions: [...oneForEachName(configured), ...wakes],
     clusters: deployment.clusters.map((cluster) => clusterReleaseOf(deployment, cluster)),
   };

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { DEFAULT_TOKEN_CACHE_SECONDS } from '../../shared/callers/authenticate.ts';
 import { RETRY_MS } from '../../shared/secrets/cache.ts';
+import type { Release } from '../manifests/release.ts';
 import { pathTokenOf, webhooksIn, withPathToken } from '../manifests/webhook-configuration.ts';
 import {
   applyConfigurations,
@@ -22,20 +24,36 @@ export async function stageToken(deployed: DeployedCluster): Promise<DeployedClu
   const { token, next: resumed } = await readTokens(deployed);
   const tokens = { token, next: resumed ?? newToken() };
   if (!resumed) await deployed.secrets.write(tokenSecretOf(deployed), tokens);
-  // After this long, every instance either knows the new token or may look it up on first sight.
+  // After this long, every instance either knows the new token or may look it up on first sight,
+  // however long it trusts the old one.
   await sleep(RETRY_MS + STORE_LAG_MS);
   const staged = { ...deployed, tokens };
   await requireEndpoints(staged, 'route');
   return staged;
 }
 
-/** Makes the old token invalid. Functions stop accepting it within a minute. */
+/** Makes the old token invalid. Functions accept it until they next read the secret. */
 export async function retireOldToken(deployed: DeployedCluster): Promise<void> {
   const { next } = await readTokens(deployed);
   if (!next) throw new Error('no rotation is under way');
   if (next !== deployed.tokens?.next)
     throw new Error('another rotation changed the token; run this one again');
   await deployed.secrets.write(tokenSecretOf(deployed), { token: next });
+}
+
+/** How long a retired token lingers. The deployed release says, since the config may be newer. */
+export function describeLingering({
+  tokenCacheSeconds: seconds = DEFAULT_TOKEN_CACHE_SECONDS,
+}: Release): string {
+  const lingering = `The old token stops working within ${spanOf(seconds)}.`;
+  return seconds > DEFAULT_TOKEN_CACHE_SECONDS
+    ? `${lingering} If it has leaked, lower tokenCacheSeconds and deploy now: that replaces every instance that remembers it.`
+    : lingering;
+}
+
+function spanOf(seconds: number): string {
+  if (seconds % 60 !== 0) return `${seconds} seconds`;
+  return seconds === 60 ? 'a minute' : `${seconds / 60} minutes`;
 }
 
 /** The whole rotation of a token that is in the webhooks' URLs. */

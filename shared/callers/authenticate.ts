@@ -1,5 +1,5 @@
 import { hash, timingSafeEqual, X509Certificate } from 'node:crypto';
-import { type CachedSecret, cachedSecret } from '../secrets/cache.ts';
+import { type CachedSecret, cachedSecret, FRESH_MS } from '../secrets/cache.ts';
 import { callerSecretName, parseCallerTokens } from '../secrets/layout.ts';
 import type { ReadSecret } from '../secrets/store.ts';
 
@@ -17,23 +17,30 @@ export interface Presented {
 /** Rejects when it cannot tell, which is when the secret store has never been reached. */
 export type Authenticate = (presented: Presented, timeoutMs: number) => Promise<boolean>;
 
+/** How long a token is trusted without a read, where the config does not say. */
+export const DEFAULT_TOKEN_CACHE_SECONDS = FRESH_MS / 1000;
+
 export function authenticatorFor(
-  caller: { deployment: string; cluster: string; auth: CallerAuth },
+  caller: { deployment: string; cluster: string; auth: CallerAuth; tokenCacheSeconds?: number },
   readSecret: ReadSecret,
   onStoreFailure: (error: unknown) => void,
 ): Authenticate {
-  const { auth } = caller;
+  const { auth, tokenCacheSeconds = DEFAULT_TOKEN_CACHE_SECONDS } = caller;
   if (auth.type === 'mtls') {
     return async ({ clientCertificate }) =>
       clientCertificate !== undefined &&
       new X509Certificate(clientCertificate).toLegacyObject().subject?.CN === auth.commonName;
   }
-  const digests = cachedSecret(async (signal) => {
-    const { token, next = token } = parseCallerTokens(
-      await readSecret(callerSecretName(caller), signal),
-    );
-    return [token, next].map(digestOf);
-  }, onStoreFailure);
+  const readDigests = async (signal: AbortSignal) => {
+    const { token, next } = parseCallerTokens(await readSecret(callerSecretName(caller), signal));
+    return (next ? [token, next] : [token]).map(digestOf);
+  };
+  const trustMs = tokenCacheSeconds * 1000;
+  const digests = cachedSecret(readDigests, {
+    onFailure: onStoreFailure,
+    // Two tokens mean a rotation, so one of them is about to end, and may have leaked.
+    freshMsOf: (known) => (known.length > 1 ? Math.min(trustMs, FRESH_MS) : trustMs),
+  });
   return async ({ pathToken, authorization }, timeoutMs) => {
     const token =
       auth.type === 'path' ? pathToken : /^bearer +(\S+)$/i.exec(authorization ?? '')?.[1];

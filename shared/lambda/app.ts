@@ -116,7 +116,7 @@ export function createApp(options: AppOptions): Hono<LambdaEnv> {
 }
 
 function createAuthenticators({ settings, readSecret, write }: AppOptions) {
-  const { deployment } = settings;
+  const { deployment, tokenCacheSeconds } = settings;
   const entries = Object.entries(settings.clusters).map(([cluster, { auth }]) => {
     const onStoreFailure = (error: unknown) =>
       write({
@@ -130,7 +130,7 @@ function createAuthenticators({ settings, readSecret, write }: AppOptions) {
     return [
       cluster,
       authenticatorFor(
-        { deployment: stackOf(settings), cluster, auth },
+        { deployment: stackOf(settings), cluster, auth, tokenCacheSeconds },
         readSecret,
         onStoreFailure,
       ),

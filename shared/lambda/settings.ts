@@ -17,6 +17,8 @@ export interface FunctionSettings {
   readonly stack?: string;
   readonly function: string;
   readonly clusters: Readonly<Record<string, ClusterSettings>>;
+  /** How long a cluster's token is trusted without a read, where that is not the default. */
+  readonly tokenCacheSeconds?: number;
   /** The bundle whose validator or mutator this is, if any. */
   readonly bundle?: string;
   /** The jobs that it wakes, if it is the waker. */

@@ -1,8 +1,8 @@
-/** How long a value is used without asking again, and so how long a replaced token lingers. */
+/** How long a value is used without asking again, unless its cache is told otherwise. */
 export const FRESH_MS = 60_000;
 /** The least time between two reads, whatever callers send. `rotate` waits this out. */
 export const RETRY_MS = 3_000;
-/** How long the last value serves while the store cannot be reached. */
+/** How much longer the last value serves while the store cannot be reached. */
 export const STALE_MS = 60 * 60_000;
 
 const FIRST_READ_TIMEOUT_MS = 2_000;
@@ -18,12 +18,18 @@ export type CachedSecret<T> = (use: {
   doubted?: boolean;
 }) => Promise<T>;
 
+export interface CacheOptions<T> {
+  onFailure?(error: unknown): void;
+  /** How long this value is used without asking again. */
+  freshMsOf?(value: T): number;
+}
+
 /** Ages are checked on each use, because no timer runs while Lambda has the function frozen. */
 export function cachedSecret<T>(
   read: (signal: AbortSignal) => Promise<T>,
-  onFailure: (error: unknown) => void = () => {},
+  { onFailure, freshMsOf = () => FRESH_MS }: CacheOptions<T> = {},
 ): CachedSecret<T> {
-  let held: { value: T; at: number } | undefined;
+  let held: { value: T; freshUntil: number } | undefined;
   let failure: unknown;
   let attemptedAt = Number.NEGATIVE_INFINITY;
   let reading: Promise<void> | undefined;
@@ -32,7 +38,8 @@ export function cachedSecret<T>(
     const startedAt = Date.now();
     const timeout = AbortSignal.timeout(held ? REFRESH_TIMEOUT_MS : FIRST_READ_TIMEOUT_MS);
     try {
-      held = { value: await read(AbortSignal.any([signal, timeout])), at: startedAt };
+      const value = await read(AbortSignal.any([signal, timeout]));
+      held = { value, freshUntil: startedAt + freshMsOf(value) };
       attemptedAt = startedAt;
     } catch (error) {
       failure =
@@ -40,13 +47,13 @@ export function cachedSecret<T>(
           ? new Error('the secret store did not answer in time')
           : error;
       attemptedAt = Date.now();
-      onFailure(failure);
+      onFailure?.(failure);
     }
   }
 
   return async ({ signal, doubted }) => {
-    if (held && Date.now() - held.at > STALE_MS) held = undefined;
-    if (held && !doubted && Date.now() - held.at < FRESH_MS) return held.value;
+    if (held && Date.now() > held.freshUntil + STALE_MS) held = undefined;
+    if (held && !doubted && Date.now() < held.freshUntil) return held.value;
     if (Date.now() - attemptedAt >= (held ? RETRY_MS : EMPTY_RETRY_MS)) {
       reading ??= refresh(signal()).finally(() => {
         reading = undefined;

@@ -1,7 +1,12 @@
 import { Option } from 'commander';
 import { stackOfRelease } from '../../manifests/release.ts';
 import { reachCluster } from '../../operate/fleet-cluster.ts';
-import { retireOldToken, rotatePathToken, stageToken } from '../../operate/rotate.ts';
+import {
+  describeLingering,
+  retireOldToken,
+  rotatePathToken,
+  stageToken,
+} from '../../operate/rotate.ts';
 import {
   deployedClusterFrom,
   entryFrom,
@@ -77,5 +82,5 @@ export const rotate = withCluster(
       if (isIdle) await retireOldToken(await stageToken(deployed));
       else await rotatePathToken(deployed, cluster.installation, options.grace);
     }
-    print('Rotated. The old token stops working within a minute.');
+    print(`Rotated. ${describeLingering(deployed.release)}`);
   });

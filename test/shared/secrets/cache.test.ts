@@ -33,7 +33,7 @@ test('doubt makes it ask early, but not often', async () => {
 test('the last value serves through an outage, for an hour', async () => {
   await get();
   read.mockRejectedValue(new Error('down'));
-  pass(STALE_MS);
+  pass(FRESH_MS + STALE_MS);
   expect([await get(), await get()]).toEqual([1, 1]);
   expect(read).toHaveBeenCalledTimes(2);
   pass(1);
