@@ -27,6 +27,12 @@ export interface Gateway {
 /** Lambda's limit for an event and for a result. It binds before the gateway's own 10 MB. */
 const MAX_PAYLOAD_BYTES = 6 * 1024 * 1024;
 
+/**
+ * An API server keeps an idle connection for 90 s, and a call fails if this side closes it just then.
+ * By default Node closes one after 5 s, or after 60 s if it was opened ahead and never used.
+ */
+const IDLE_LIMIT_MS = 300_000;
+
 interface LiveRoute extends Route {
   readonly pool: FunctionPool;
   readonly admit?: () => boolean;
@@ -49,8 +55,8 @@ export async function startGateway(options: {
   let routes: LiveRoute[] = [];
   // A client certificate is optional here, and is passed on only if it verifies.
   const tls = { ...identity.current(), requestCert: true, rejectUnauthorized: false };
-  // Node's default of 5 s closes sockets that the API server is about to reuse.
-  const server = createServer({ ...tls, keepAliveTimeout: 300_000 }, async (request, response) => {
+  const patience = { keepAliveTimeout: IDLE_LIMIT_MS, headersTimeout: IDLE_LIMIT_MS };
+  const server = createServer({ ...tls, ...patience }, async (request, response) => {
     const result = await forward(request, () => routes, onLog).catch(asResult);
     response.writeHead(result.statusCode, result.headers);
     response.end(Buffer.from(result.body ?? '', result.isBase64Encoded ? 'base64' : 'utf8'));

@@ -57,6 +57,8 @@ export async function answer(
   // The URL is signed for a request without a content type, and `fetch` adds one to a string.
   const body = Buffer.from(JSON.stringify({ ...result, StackId, RequestId, LogicalResourceId }));
   const signal = AbortSignal.timeout(ANSWER_LIMIT_MS);
-  const response = await fetch(ResponseURL, { method: 'PUT', body, signal });
+  const put = () => fetch(ResponseURL, { method: 'PUT', body, signal });
+  // A connection that was kept while the function slept may be dead.
+  const response = await put().catch(put);
   if (!response.ok) throw new Error(`CloudFormation refused the answer: HTTP ${response.status}`);
 }

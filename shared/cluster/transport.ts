@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { Agent, type RequestOptions, request } from 'node:https';
+import { idleCloserOf } from '../connections/idle.ts';
 import { Unavailable } from '../errors/unavailable.ts';
 import { withinLimit } from './time-limit.ts';
 
@@ -38,18 +39,23 @@ export const SIGN_IN_LIMIT_MS = 30_000;
 const READ_LIMIT_MS = 15_000;
 /** For a page or a write. An API server gives up on one by itself after this long. */
 const CALL_LIMIT_MS = 60_000;
+/** A write cannot be sent again, so it takes only a connection that no server would close yet. */
+const IDLE_LIMIT_FOR_A_WRITE_MS = 2000;
 
 /** Whatever the caller's signal, signing in and the call each have a limit, the body included. */
 export function httpsTransport(signIn: SignIn): Transport {
   const agent = new Agent({ keepAlive: true, maxSockets: 16 });
+  const closeIdle = idleCloserOf(agent);
 
-  // Lambda purges idle sockets, and all those in the pool are equally old: drop them, and retry.
-  const sendOrResend = (connection: Connection, call: ApiRequest, signal: AbortSignal) =>
-    send(connection, call, { signal, agent }).catch((error: unknown) => {
+  function sendOrResend(connection: Connection, call: ApiRequest, signal: AbortSignal) {
+    closeIdle(call.repeatable ? undefined : IDLE_LIMIT_FOR_A_WRITE_MS);
+    return send(connection, call, { signal, agent }).catch((error: unknown) => {
       if (!call.repeatable || signal.aborted) throw error;
-      for (const idle of Object.values(agent.freeSockets).flat()) idle?.destroy();
+      // Lambda purges idle sockets, and the others in the pool are no newer than this one was.
+      closeIdle(0);
       return send(connection, call, { signal, agent: false });
     });
+  }
 
   async function attempt(call: ApiRequest, outer: AbortSignal, renew: boolean) {
     const connection = await withinLimit(SIGN_IN_LIMIT_MS, outer, (signal) =>

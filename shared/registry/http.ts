@@ -1,6 +1,7 @@
 import { Agent, type IncomingHttpHeaders, type IncomingMessage, request } from 'node:http';
 import { Agent as TlsAgent, request as tlsRequest } from 'node:https';
 import { rootCertificates } from 'node:tls';
+import { idleCloserOf } from '../connections/idle.ts';
 import { Unavailable } from '../errors/unavailable.ts';
 import { guardedLookup, objectionTo } from './addresses.ts';
 import { isRegistryRefusal, RegistryRefusal } from './refusal.ts';
@@ -35,10 +36,12 @@ export function senderFor(name: string, registry: URL, certificateAuthority?: st
   const options = { keepAlive: true, maxSockets: MOST_SOCKETS_PER_HOST, lookup: guardedLookup() };
   const ca = certificateAuthority && [...rootCertificates, certificateAuthority];
   const agents = { plain: new Agent(options), tls: new TlsAgent({ ...options, ca }) };
+  const idleClosers = Object.values(agents).map(idleCloserOf);
 
   async function exchange(url: URL, call: Call) {
     const objection = objectionTo(url, registry);
     if (objection) throw new RegistryRefusal(`${name} leads to ${url.host}, which ${objection}`);
+    for (const closeIdle of idleClosers) closeIdle();
     const answer = await open(url, call, url.protocol === 'https:' ? agents.tls : agents.plain);
     const { statusCode: status = 0, headers } = answer;
     const body = await bodyOf(answer, status === 200 ? call.mostBytes : LONGEST_ERROR_BODY);

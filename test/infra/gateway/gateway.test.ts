@@ -1,9 +1,10 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { Server } from 'node:https';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from 'node:tls';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { issueServerCertificate } from '../../../infra/gateway/certificates.ts';
 import { startGateway } from '../../../infra/gateway/gateway.ts';
 import { openServingIdentity, writeKeyPair } from '../../../infra/gateway/serving-identity.ts';
@@ -50,6 +51,14 @@ const post = (body, path = '/one/prod', options = {}) =>
   postJson(`https://${gateway.host}${path}`, body, { ca: identity.authority.cert, ...options });
 const echo = async (...args) => JSON.parse((await post(...args)).body);
 const statuses = async (calls) => (await Promise.all(calls)).map(({ status }) => status).sort();
+
+test('a connection, used or not, may lie idle for longer than an API server keeps it', async () => {
+  const listen = vi.spyOn(Server.prototype, 'listen');
+  onTestFinished(() => listen.mockRestore());
+  await (await startGateway({ identity, onLog() {} })).close();
+  const [{ keepAliveTimeout, headersTimeout, requestTimeout }] = listen.mock.contexts;
+  expect(Math.min(keepAliveTimeout, headersTimeout, requestTimeout)).toBeGreaterThan(90_000);
+});
 
 test('a request becomes an event of format 2.0', async () => {
   deploy();

@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
-import { afterEach, describe, expect, test } from 'vitest';
+import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createAuthority, issueServerCertificate } from '../../../infra/gateway/certificates.ts';
 import { closeNow, listenOnLoopback } from '../../../infra/gateway/loopback.ts';
 import { isUnavailable } from '../../../shared/errors/unavailable.ts';
@@ -90,6 +90,21 @@ test('a connection that was closed while it lay idle is replaced', async () => {
   await client.manifest(registry.image, signal());
   expect(await outcomeOf(client.manifest(registry.image, signal()), registry)).toBe('found');
   expect(registry.seen).toHaveLength(3);
+});
+
+test('a connection that lay idle until a firewall forgot it is not waited on', async () => {
+  const used = new Set();
+  const registry = await host((_url, _authorization, { socket }) => {
+    if (used.has(socket)) return undefined;
+    used.add(socket);
+    return [200, '{}'];
+  });
+  const client = clientOf(registry);
+  await client.manifest(registry.image, signal());
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 240_000);
+  onTestFinished(() => clock.mockRestore());
+  expect(await outcomeOf(client.manifest(registry.image, signal()), registry)).toBe('found');
+  expect(registry.seen).toHaveLength(2);
 });
 
 test('only what was named is contacted, and only by a well-formed name', async () => {
