@@ -5,14 +5,17 @@ import { startGateway } from '../../infra/gateway/gateway.ts';
 import { openServingIdentity } from '../../infra/gateway/serving-identity.ts';
 import { localFunction } from '../../infra/local/environment.ts';
 import { startSecretStore } from '../../infra/local/secret-store.ts';
+import { clusterReleaseOf } from '../../infra/manifests/release.ts';
+import { fillIn, functionOf, webhooksIn } from '../../infra/manifests/webhook-configuration.ts';
 import { postJson } from '../../infra/operate/post.ts';
 import { newToken } from '../../infra/operate/tokens.ts';
 import { packagePath } from '../../infra/package-root.ts';
 import { startCluster } from '../harness/cluster.ts';
 import { configFile, folderWith } from '../harness/files.ts';
 import { namespace } from '../harness/objects.ts';
+import { files, functions } from './config.ts';
+import { FROZEN_NAMESPACE } from './expected.ts';
 import { faultyLinkTo } from './faulty-link.ts';
-import { FROZEN_NAMESPACE, files, functions } from './traffic.ts';
 
 /**
  * The artifacts behind two gateways, with a cluster and a secret store that can fail. Functions are
@@ -33,17 +36,19 @@ export async function startRig() {
   );
   const storeLink = await faultyLinkTo(store.url);
 
-  const built = buildDeployment(loadDeployment(configFile({ functions }, files)), folderWith());
+  const deployment = loadDeployment(configFile({ functions }, files));
+  const built = buildDeployment(deployment, folderWith());
+  const { configurations } = clusterReleaseOf(deployment, deployment.clusters[0]);
   const probe = JSON.stringify(packagePath('test/soak/heap-probe.cjs'));
-  const routes = built.map((one) => {
+  const routes = built.flatMap((one) => {
     const target = localFunction(one, storeLink.url);
-    const env = { ...target.env, NODE_OPTIONS: `--expose-gc --require ${probe}` };
-    return { ...one.routes[0], target: { ...target, env } };
+    target.env.NODE_OPTIONS = `--expose-gc --require ${probe}`;
+    return one.routes.map((route) => ({ ...route, target }));
   });
   const heaps = new Map();
-  function noteHeap(_, line) {
+  function noteHeap(target, line) {
     if (!line.startsWith('{"event":"heap"')) return;
-    const sample = JSON.parse(line);
+    const sample = { target, ...JSON.parse(line) };
     heaps.set(sample.pid, [...(heaps.get(sample.pid) ?? []), sample]);
   }
   const identity = await openServingIdentity(folderWith(), () => {});
@@ -57,8 +62,10 @@ export async function startRig() {
     killFunctions: doomed.killFunctions,
     send({ target, caller }, review, at) {
       const { host } = at % 2 === 0 ? spared : doomed;
-      const url = `https://${host}/${target}/default/${caller === 'cluster' ? token : newToken()}`;
-      return postJson(url, JSON.stringify(review), { agent });
+      const endpoint = { host, token: caller === 'cluster' ? token : newToken() };
+      const webhooks = webhooksIn(fillIn(configurations, endpoint));
+      const { clientConfig } = webhooks.find((each) => functionOf(each) === target);
+      return postJson(clientConfig.url, JSON.stringify(review), { agent });
     },
     /** For each spared process, its live bytes over time. */
     heapSamples: () => [...heaps.values()],

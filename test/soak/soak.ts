@@ -1,8 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished } from 'vitest';
+import { TARGETS } from './expected.ts';
+import { outcomeOf } from './outcome.ts';
+import { countOf, isWrong, reportOf } from './report.ts';
 import { startRig } from './rig.ts';
-import { outcomeOf, reviewOf, traffic } from './traffic.ts';
+import { reviewOf, traffic } from './traffic.ts';
 
 const CALLERS = 4;
 /** Longer than a policy's deadline, so that a stall is felt. */
@@ -20,13 +23,14 @@ const FAULTS = [
 ];
 
 /** Sends seeded reviews in episodes, each with one fault, and checks every answer and the heaps. */
-export async function soak({ reviews, episodes }) {
+export async function soak({ reviews, episodes, print = () => {} }) {
+  const started = performance.now();
   const { seed } = fc.readConfigureGlobal();
   const rig = await startRig();
   onTestFinished(rig.stop);
   const calls = traffic(reviews, seed);
   const orders = fc.sample(fc.shuffledSubarray(FAULTS, { minLength: FAULTS.length }), episodes);
-  const outcomes = {};
+  const results = [];
   let next = 0;
 
   async function callUntil(end) {
@@ -34,8 +38,9 @@ export async function soak({ reviews, episodes }) {
       const at = next++;
       const review = reviewOf(calls[at]);
       const answer = await rig.send(calls[at], review, at);
-      const outcome = outcomeOf(calls[at], review.request.uid, answer);
-      outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;
+      const outcome = outcomeOf(calls[at], review, answer);
+      const result = { target: calls[at].target, outcome };
+      results.push(isWrong(result) ? { ...result, call: calls[at], answer } : result);
       // As a client would, or an outage would use up the episode's reviews in an instant.
       if (outcome === 'no answer') await sleep(100);
     }
@@ -53,27 +58,32 @@ export async function soak({ reviews, episodes }) {
     .filter((samples) => samples.length > 1)
     .map(growthOf);
 
-  // Every kind of outcome shows that the faults were felt, and no other kind may appear.
-  expect(Object.keys(outcomes).sort()).toEqual([
-    'failure policy',
-    'no answer',
-    'right verdict',
-    'stranger refused',
-  ]);
-  expect(outcomes['right verdict']).toBeGreaterThan(reviews / 2);
+  const seconds = (performance.now() - started) / 1000;
+  // Before the checks, so that a long run that fails still shows its figures.
+  print(reportOf({ seed, episodes, seconds, targets: TARGETS, results, growths }));
+
+  expect(results.filter(isWrong).slice(0, 5)).toEqual([]);
+  // Every kind of outcome shows that the faults were felt.
+  expect(new Set(results.map(({ outcome }) => outcome))).toEqual(
+    new Set(['failure policy', 'no answer', 'right verdict', 'stranger refused']),
+  );
+  // A function that always failed would never give a wrong verdict.
+  for (const target of TARGETS) {
+    const own = results.filter((each) => each.target === target);
+    expect(countOf(own, 'right verdict'), target).toBeGreaterThan(own.length / 2);
+  }
   expect(growths.length).toBeGreaterThan(0);
   expect(growths.filter(({ bytes }) => bytes > GROWTH_LIMIT_BYTES)).toEqual([]);
-  return {
-    seed,
-    outcomes,
-    growths: growths.toSorted((left, right) => right.answers - left.answers),
-  };
 }
 
 /** Over the last four fifths of a process's life. The first is its warming up. */
 function growthOf(samples) {
   const [warm, last] = [samples[Math.floor(samples.length / 5)], samples.at(-1)];
-  return { answers: last.answers - warm.answers, bytes: last.bytes - warm.bytes };
+  return {
+    target: last.target,
+    answers: last.answers - warm.answers,
+    bytes: last.bytes - warm.bytes,
+  };
 }
 
 async function inflict(rig, { kill, link, fault }) {
