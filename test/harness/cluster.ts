@@ -120,6 +120,7 @@ export async function startCluster({
     server,
     ca: authority.cert,
     etcdUrl,
+    apiServerPid: apiServer.pid,
     kubeconfig,
     kubeconfigWith,
     /** The product's own client, as admin: much quicker than kubectl. */
