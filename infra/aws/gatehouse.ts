@@ -143,7 +143,7 @@ export class Gatehouse extends Construct implements IConnectable {
    * reading and changing every cluster's token. It gives no access to a cluster.
    */
   grantOperate(grantee: IGrantable): Grant {
-    return grantCommands(grantee, awsNameOf(this.#plan.deployment), this.#release);
+    return grantCommands(grantee, this.#plan.deployment, this.#release);
   }
 
   /** One of the deployment's metrics. By default a count is summed over five minutes. */

@@ -3,7 +3,9 @@ import * as iam from 'aws-cdk-lib/aws-iam';
 import type { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import { DependencyGroup } from 'constructs';
 import { accountSecretName, callerSecretName } from '../../shared/secrets/layout.ts';
+import type { Deployment } from '../config/deployment.ts';
 import { historyKey } from '../config/resource-names.ts';
+import { awsNameOf } from '../config/stacks.ts';
 
 /** Several roles as one grantee. CDK's own composite takes no statement into its members' policies. */
 export class RoleGroup extends iam.CompositePrincipal {
@@ -27,9 +29,10 @@ export class RoleGroup extends iam.CompositePrincipal {
 /** Allows the calls that `install`, `rotate`, `doctor`, `manifests` and `uninstall` make to AWS. */
 export function grantCommands(
   grantee: iam.IGrantable,
-  deployment: string,
+  operated: Deployment,
   release: Asset,
 ): iam.Grant {
+  const deployment = awsNameOf(operated);
   const stack = Stack.of(release);
   const allow = (actions: string[], resource: string) =>
     iam.Grant.addToPrincipal({ grantee, actions, resourceArns: [resource] });
@@ -42,6 +45,9 @@ export function grantCommands(
     });
   const everywhere = { deployment, function: '*', cluster: '*' };
   const readAndWrite = ['secretsmanager:GetSecretValue', 'secretsmanager:PutSecretValue'];
+  const eksClusters = operated.clusters.flatMap(({ access: { eks } }) =>
+    eks ? stack.formatArn({ service: 'eks', resource: 'cluster', resourceName: eks }) : [],
+  );
   return [
     allow(['cloudformation:DescribeStacks'], stack.stackId),
     allow(['s3:GetObject'], release.bucket.arnForObjects(release.s3ObjectKey)),
@@ -51,5 +57,7 @@ export function grantCommands(
       [...readAndWrite, 'secretsmanager:CreateSecret', 'secretsmanager:DeleteSecret'],
       secrets(accountSecretName(everywhere)),
     ),
+    // `install` checks with it that the kubeconfig reaches the cluster that the config names.
+    ...eksClusters.map((arn) => allow(['eks:DescribeCluster'], arn)),
   ].reduce((all, grant) => all.combine(grant));
 }

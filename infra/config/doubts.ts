@@ -6,7 +6,13 @@ import { type Exemption, matchesAny } from '../../shared/policy/exemptions.ts';
 import { namesOf } from '../engines/names.ts';
 import type { Mistake } from '../yaml/mistakes.ts';
 import type { Path } from '../yaml/read.ts';
-import { type Deployment, type PlannedFunction, policiesOf, readsCluster } from './deployment.ts';
+import {
+  chosenTokenCacheSeconds,
+  type Deployment,
+  type PlannedFunction,
+  policiesOf,
+  readsCluster,
+} from './deployment.ts';
 import { doubtsOfFleet } from './fleet-mistakes.ts';
 import { isFromFolder } from './plan-folder.ts';
 import { wokenJobsOf } from './wakes.ts';
@@ -33,6 +39,10 @@ export function doubtsOf(deployment: Deployment): Mistake[] {
     ...flagged([], {
       vpc:
         config.vpc && !usesVpc && 'has no effect, since no function reads a cluster or sets inVpc',
+      tokenCacheSeconds:
+        chosenTokenCacheSeconds(deployment) &&
+        deployment.clusters.every(({ auth }) => auth === 'mtls') &&
+        'has no effect, since every cluster uses mtls and has no token',
       workloadKinds:
         config.workloadKinds.length > 0 &&
         !usesKinds &&

@@ -1,4 +1,6 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, expect, test } from 'vitest';
 import { loadDeployment } from '../../infra/config/load.ts';
 import { createAuthority, issueClientCertificate } from '../../infra/gateway/certificates.ts';
@@ -43,7 +45,11 @@ describeWith(['kubernetes', 'moto'], 'a self-managed control plane', () => {
   test('is accepted with the emitted bearer token, refused without, and rotates in two steps', async () => {
     const account = await startAccount();
     stops.push(account.stop);
-    await account.deploy({ functions, clusters: { metal: { auth: 'bearer' } } });
+    const clusters = { metal: { auth: 'bearer' } };
+    const { file } = await account.deploy({ functions, clusters, tokenCacheSeconds: 10 });
+    // What is deployed counts, and not what the config has come to say.
+    writeFileSync(file, readFileSync(file, 'utf8').replace('Seconds: 10', 'Seconds: 900'));
+    expect(readFileSync(file, 'utf8')).toContain('tokenCacheSeconds: 900');
     const { token: old } = await account.secret('callers/metal');
     const { stdout: manifests } = await account.gatehouse(['manifests']);
     expect(manifests).toContain('/pod-naming/metal\n');
@@ -64,8 +70,11 @@ describeWith(['kubernetes', 'moto'], 'a self-managed control plane', () => {
     expect(
       await account.gatehouse(['manifests', '--admission-config', dir, '--node-dir', dir]),
     ).toMatchObject({ code: 0, stdout: '' });
-    expect(await account.gatehouse(['rotate', '--finish'])).toMatchObject({ code: 0 });
-    await account.gateway.killFunctions();
+    expect(await account.gatehouse(['rotate', '--finish'])).toMatchObject({
+      code: 0,
+      stdout: 'Rotated. The old token stops working within 10 seconds.\n',
+    });
+    await sleep(10_000);
 
     expect(await status('metal', { authorization: `Bearer ${old}` })).toBe(401);
     expect(await outcomeWith(dir, manifests)).toBe('{"team":"platform"}');

@@ -7,7 +7,7 @@ export const TOKEN = 'the-token-of-cluster-prod';
 /** A policy's Lambda handler in this process, as the function `policy` of the cluster `prod`. */
 export function handlerFor(
   policy,
-  { mode = 'enforce', auth = { type: 'path' }, readSecret, ...settings } = {},
+  { mode = 'enforce', auth = { type: 'path' }, readSecret, tokenCacheSeconds, ...settings } = {},
 ) {
   const logs = [];
   const handler = webhookHandler(
@@ -16,7 +16,7 @@ export function handlerFor(
         { name: 'policy', bound: bindPolicy(policy, settings), filter: {}, modes: { prod: mode } },
       ],
     },
-    { deployment: 'platform', function: 'policy', clusters: { prod: { auth } } },
+    { deployment: 'platform', function: 'policy', clusters: { prod: { auth } }, tokenCacheSeconds },
     {
       readSecret: readSecret ?? (async () => JSON.stringify({ token: TOKEN })),
       write: (line) => logs.push(line),

@@ -51,7 +51,10 @@ export function testRotate() {
     rotating = false;
     await Promise.all(writers);
 
-    expect(finished).toMatchObject({ code: 0 });
+    expect(finished).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('Rotated. The old token stops working within a minute.\n'),
+    });
     expect(refused).toEqual([]);
     expect(await secret('callers/prod')).toEqual({ token: next });
     expect((await call(`pod-naming/prod/${old}`)).status).toBe(401);

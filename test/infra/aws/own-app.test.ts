@@ -231,7 +231,11 @@ test('a cluster of aws-eks in another stack is exported, and its authentication 
 test('an operator is granted the commands and the logs, and no other secret', () => {
   const { stack, synth } = ownApp();
   const role = new iam.Role(stack, 'Operator', { assumedBy: new iam.AccountRootPrincipal() });
-  const gatehouse = new Gatehouse(stack, 'Admission', { name: 'platform', vendedAccessLog: true });
+  const gatehouse = new Gatehouse(stack, 'Admission', {
+    name: 'platform',
+    vendedAccessLog: true,
+    clusters: { prod: { access: { eks: 'prod-eu' } }, metal: {} },
+  });
   expect([gatehouse.grantOperate(role).success, gatehouse.grantReadLogs(role).success]).toEqual([
     true,
     true,
@@ -254,6 +258,7 @@ test('an operator is granted the commands and the logs, and no other secret', ()
       expect.arrayContaining(['secretsmanager:CreateSecret', 'secretsmanager:DeleteSecret']),
       expect.stringContaining(':secret:gatehouse/platform/accounts/*/*"'),
     ],
+    ['eks:DescribeCluster', expect.stringMatching(/:eks:.*:cluster\/prod-eu"/)],
     ['logs:FilterLogEvents', expect.stringMatching(/fallbackLogs.*EndpointLogs/)],
   ]);
   const { DestinationArn } = assembly.resources('AWS::ApiGatewayV2::Stage')[0].AccessLogSettings;
@@ -307,4 +312,19 @@ test('a job in a VPC that runs too seldom to stay active gets a warning', () => 
   expect(JSON.stringify(stack.node.findAll().map(({ node }) => node.metadata))).toContain(
     'set everyMinutes to 10080 or less',
   );
+});
+
+test('tokenCacheSeconds changes nothing at its default, and otherwise every function', () => {
+  const [unset, usual, longer] = [undefined, 60, 900].map((tokenCacheSeconds) => {
+    const { stack, synth } = ownApp();
+    const functions = { naming };
+    new Gatehouse(stack, 'Admission', { name: 'platform', functions, tokenCacheSeconds });
+    return synth();
+  });
+  expect(usual.template).toEqual(unset.template);
+  expect(unset.release).not.toHaveProperty('tokenCacheSeconds');
+  expect(longer.release.tokenCacheSeconds).toBe(900);
+  // A new version starts new instances, which is how the manual ends a leaked token early.
+  const versions = [unset, longer].flatMap((one) => one.resources('AWS::Lambda::Version'));
+  expect(new Set(versions.map(({ id }) => id)).size).toBe(4);
 });
