@@ -1,6 +1,6 @@
 import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { postJson } from '../../infra/operate/post.ts';
 import { packagePath } from '../../infra/package-root.ts';
 import { reviewFor } from '../../shared/review/request-for.ts';
@@ -9,16 +9,24 @@ import { folderWith } from '../harness/files.ts';
 import { deployment } from '../harness/objects.ts';
 import { freePort } from '../harness/ports.ts';
 import { run, start } from '../harness/processes.ts';
+import { startRegistry } from './registry.ts';
 
-// Every dependency comes from the cache that installing this checkout has filled. CI insists on it.
-const env = {
-  [process.env.CI ? 'npm_config_offline' : 'npm_config_prefer_offline']: 'true',
-  npm_config_audit: 'false',
-  npm_config_update_notifier: 'false',
-};
+const OLDEST_NODE = '20.19.0';
+
+let registry;
+beforeAll(async () => {
+  registry = await startRegistry();
+});
+afterAll(() => registry.close());
 
 async function succeed(cwd, program, ...args) {
-  const result = await run(program, args, { cwd, env: { ...env, CDK_HOME: folderWith() } });
+  const env = {
+    npm_config_registry: registry.url,
+    npm_config_audit: 'false',
+    npm_config_update_notifier: 'false',
+    CDK_HOME: folderWith(),
+  };
+  const result = await run(program, args, { cwd, env });
   expect(result.code, `${program} ${args.join(' ')}\n${result.stderr}`).toBe(0);
   return result.stdout;
 }
@@ -48,24 +56,30 @@ async function gitUrl() {
   return `git+file://${dir}`;
 }
 
-/** Holds a new project to the checkout's versions, which are the ones in the cache. */
-function lockWithoutRoot() {
-  const { packages, lockfileVersion } = JSON.parse(readFileSync(packagePath('package-lock.json')));
-  return JSON.stringify({ lockfileVersion, packages: { ...packages, '': {} } });
+/** The installed packages whose `engines` exclude this version of Node. */
+async function packagesExcluding(dir, version) {
+  const range = ':attr(engines, [node])';
+  const found = await succeed(dir, 'npm', 'query', `${range}:not(:semver(${version}, ${range}))`);
+  return JSON.parse(found).map(({ name }) => name);
 }
 
 describe.each([
   ['`npm pack`', tarball],
   ['a git URL', gitUrl],
-])('a project that installs from %s and runs `init`', (_, source) => {
+])('an empty folder that installs from %s and runs `init`', (_, source) => {
   let dir;
   const npx = (...args) => succeed(dir, 'npx', '--no', '--', ...args);
 
   beforeAll(async () => {
-    dir = folderWith({ 'package-lock.json': lockWithoutRoot() });
+    dir = folderWith();
     await succeed(dir, 'npm', 'install', await source());
     await npx('gatehouse', 'init');
   }, 600_000);
+
+  test(`holds nothing that excludes Node ${OLDEST_NODE}`, async () => {
+    expect(await packagesExcluding(dir, OLDEST_NODE)).toEqual([]);
+    expect(await packagesExcluding(dir, '18.0.0')).toContain('@aws-sdk/core');
+  });
 
   test('passes its tests', async () => {
     expect(await succeed(dir, 'npm', 'test')).toMatch(/pass 3\n.*fail 0/);
