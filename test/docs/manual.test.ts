@@ -43,7 +43,10 @@ test('the README lists every page', () => {
   expect(docs.filter((page) => !read('README.md').includes(`](${page})`))).toEqual([]);
 });
 
-test.each(['README.md', 'docs/reference/configuration.md'])('the config in %s loads', (page) => {
+test.each([
+  'README.md',
+  ...['configuration', 'cost', 'security'].map((name) => `docs/reference/${name}.md`),
+])('the config in %s loads', (page) => {
   const [, config] = /```yaml\n(.*?)```/s.exec(read(page));
   expect(loadDeployment(configFile(config)).functions).toHaveLength(2);
 });
