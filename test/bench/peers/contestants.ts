@@ -12,6 +12,7 @@ import { startCluster } from '../../harness/cluster.ts';
 import { configFile, folderWith } from '../../harness/files.ts';
 import { CACHE, findOrInstall } from '../../harness/install-parts.ts';
 import { namespace } from '../../harness/objects.ts';
+import { TASKS } from './reviews.ts';
 
 const PEPR = 'pepr@1.1.4';
 const OPA = { programs: ['opa'], conda: { prefix: 'opa', packages: ['opa=1.17'] } };
@@ -33,7 +34,7 @@ export async function prepareContestants() {
     env: { ...env, ARTIFACT: artifact, CERT: cert, KEY: key, PORT: port },
   });
   const ours = (prefix) => (task, port) => {
-    const name = prefix + (task === 'mutate' ? 'default-labels' : 'pod-naming');
+    const name = `${prefix}-${task}`;
     const { dir, env } = localFunction(
       built.find((one) => one.name === name),
       store.url,
@@ -41,12 +42,14 @@ export async function prepareContestants() {
     return { ...behindFront(join(dir, 'index.mjs'), port, env), path: `/${name}/default/${token}` };
   };
   const contestants = {
-    Gatehouse: ours(''),
-    'With watchdog': ours('watched-'),
+    Gatehouse: ours('own'),
+    Bounded: ours('bounded'),
+    'Built-ins': ours('built-in'),
     Pepr: (task, port) => ({
       command: [process.execPath, server('pepr.cjs')],
-      path: `/${task}/${token}`,
+      path: `/${task === 'mutate' ? task : 'validate'}/${token}`,
       env: {
+        TASK: task,
         NODE_ENV: 'production',
         NODE_PATH: peprModules,
         KUBECONFIG: cluster.kubeconfig,
@@ -70,24 +73,28 @@ export async function prepareContestants() {
   return {
     contestants,
     ca: authority.cert,
-    artifactBytes: Math.max(...built.map(({ dir }) => statSync(join(dir, 'index.mjs')).size)),
+    artifactBytes: Math.max(...built.filter(({ name }) => name.startsWith('own-')).map(({ dir }) => statSync(join(dir, 'index.mjs')).size)),
     stop: () => Promise.all([store.close(), cluster.stop()]),
   };
 }
 
-/** Each built-in twice: as it is, and not `bounded`, as a user's own policy is by default. */
+const BUILT_INS = {
+  mutate: { use: 'default-labels', params: { labels: { team: 'platform' } } },
+  validate: { use: 'pod-naming', params: { pattern: 'kuku' } },
+  images: { use: 'allowed-images', params: { registries: ['docker.io'], forbidLatest: true } },
+};
+
+/** Each task three times: as a user writes it, the same declared `bounded`, and by a built-in. */
 function buildArtifacts() {
-  const shipped = {
-    'default-labels': { labels: { team: 'platform' } },
-    'pod-naming': { pattern: 'kuku' },
-  };
   const [functions, files] = [{}, {}];
-  for (const [name, params] of Object.entries(shipped)) {
-    functions[name] = { params };
-    functions[`watched-${name}`] = { use: `./${name}.ts`, params };
-    files[`${name}.ts`] = `
-      import policy from ${JSON.stringify(packagePath(`functions/${name}/index.ts`))};
-      export default { ...policy, declare: (given) => ({ ...policy.declare(given), bounded: false }) };`;
+  for (const task of TASKS) {
+    const own = packagePath(`test/bench/peers/policies/${task}.ts`);
+    functions[`own-${task}`] = { use: own };
+    functions[`bounded-${task}`] = { use: `./${task}.ts` };
+    functions[`built-in-${task}`] = BUILT_INS[task];
+    files[`${task}.ts`] = `
+      import policy from ${JSON.stringify(own)};
+      export default { ...policy, declare: (given) => ({ ...policy.declare(given), bounded: true }) };`;
   }
   return buildDeployment(loadDeployment(configFile({ functions }, files)), folderWith());
 }

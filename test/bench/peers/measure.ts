@@ -1,41 +1,47 @@
 import { median, percentile } from '../statistics.ts';
-import { callsOfSize, SIZES } from './reviews.ts';
+import { callsOfSize, SIZES, TASKS } from './reviews.ts';
 import { launch } from './server-process.ts';
 
-const STARTS = 9;
-/** Contestants take turns, so that a busy moment on the machine falls on them all. */
-const ROUNDS = 5;
-/** Enough for V8 to have optimized what it will. */
-const WARM_UP_REVIEWS = { '2 kB': 20_000, '50 kB': 100, '1 MB': 4 };
-const TURN_MS = 1500;
+const STARTS = 15;
+/**
+ * The first warm-up is enough for V8 to have optimized what it will. Contestants then take turns,
+ * so that a busy moment on the machine falls on them all.
+ */
+const PLANS = {
+  '2 kB': { warmUpReviews: 30_000, rounds: 40, turnMs: 250 },
+  '50 kB': { warmUpReviews: 120, rounds: 8, turnMs: 500 },
+  '1 MB': { warmUpReviews: 6, rounds: 3, turnMs: 1500 },
+};
 
 /** Each contestant's figures, by name. */
 export async function measure(contestants, ca) {
   const entries = Object.entries(contestants);
-  const [mutation, validation] = callsOfSize(SIZES['2 kB']);
+  const calls = callsOfSize(SIZES['2 kB']);
+  const launchFor = (contestant, task) =>
+    launch(
+      contestant,
+      calls.find((call) => call.task === task),
+      ca,
+    );
   const figures = Object.fromEntries(entries.map(([name]) => [name, { starts: [], sizes: {} }]));
   for (let round = 0; round < STARTS; round++) {
     for (const [name, contestant] of entries) {
-      const server = await launch(contestant, mutation, ca);
+      const server = await launchFor(contestant, TASKS[round % TASKS.length]);
       figures[name].starts.push(server.startMs);
       await server.stop();
     }
   }
 
   // A process for each task, since that is how Gatehouse is deployed.
-  const running = [];
+  const running = entries.map(([name, contestant]) => ({ name, contestant, servers: {} }));
   try {
-    for (const [name, contestant] of entries) {
-      const mutate = await launch(contestant, mutation, ca);
-      running.push({
-        name,
-        servers: { mutate, validate: await launch(contestant, validation, ca) },
-      });
+    for (const { contestant, servers } of running) {
+      for (const task of TASKS) servers[task] = await launchFor(contestant, task);
     }
     for (const size of Object.keys(SIZES)) {
       const rounds = await takeTurns(running, size);
       for (const { name, servers } of running) {
-        figures[name].sizes[size] = summarize(rounds.get(name), Object.values(servers));
+        figures[name].sizes[size] = summarize(rounds.get(name), servers);
       }
     }
   } finally {
@@ -48,35 +54,40 @@ export async function measure(contestants, ca) {
 }
 
 async function takeTurns(running, size) {
-  const [mutation, allowed, denied] = callsOfSize(SIZES[size]);
-  const mix = [mutation, allowed, mutation, denied];
-  const rounds = new Map(running.map(({ name }) => [name, []]));
+  const mix = callsOfSize(SIZES[size]);
+  const { warmUpReviews, rounds, turnMs } = PLANS[size];
+  const turns = new Map(running.map(({ name }) => [name, []]));
   for (const { servers } of running) {
-    for (let sent = 0; sent < WARM_UP_REVIEWS[size]; sent++) {
-      await servers[mix[sent % mix.length].task].send(mix[sent % mix.length]);
+    for (let sent = 0; sent < warmUpReviews; sent += mix.length) {
+      for (const call of mix) await servers[call.task].send(call);
     }
   }
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < rounds; round++) {
     for (const { name, servers } of running) {
-      const cpuMs = () => servers.mutate.cpuMs() + servers.validate.cpuMs();
-      const before = cpuMs();
+      const before = TASKS.map((task) => servers[task].cpuMs());
       const latencies = [];
-      for (const end = performance.now() + TURN_MS; performance.now() < end; ) {
+      for (const end = performance.now() + turnMs; performance.now() < end; ) {
         for (const call of mix) latencies.push(await servers[call.task].send(call));
       }
-      rounds.get(name).push({ latencies, cpuMs: cpuMs() - before });
+      const cpuMs = TASKS.map((task, at) => servers[task].cpuMs() - before[at]);
+      turns.get(name).push({ latencies, cpuMs });
     }
   }
-  return rounds;
+  return turns;
 }
 
-function summarize(rounds, servers) {
-  const latencies = rounds.flatMap((round) => round.latencies);
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+function summarize(turns, servers) {
+  const latencies = turns.flatMap((turn) => turn.latencies);
+  const spent = TASKS.map((_, at) => sum(turns.map(({ cpuMs }) => cpuMs[at])));
+  const reviewsOfEach = latencies.length / TASKS.length;
   return {
     reviews: latencies.length,
-    cpuMs: rounds.reduce((sum, { cpuMs }) => sum + cpuMs, 0) / latencies.length,
+    cpuMs: sum(spent) / latencies.length,
+    cpuMsByTask: Object.fromEntries(TASKS.map((task, at) => [task, spent[at] / reviewsOfEach])),
     p50Ms: median(latencies),
     p99Ms: percentile(latencies, 0.99),
-    residentMb: Math.max(...servers.map((server) => server.residentMb())),
+    residentMb: Math.max(...Object.values(servers).map((server) => server.residentMb())),
   };
 }

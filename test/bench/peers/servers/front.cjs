@@ -5,7 +5,8 @@ const { ARTIFACT, CERT, KEY, PORT } = process.env;
 
 import(ARTIFACT).then(({ handler }) => {
   // Without an empty `ca`, Node would first load every public root.
-  createServer({ cert: CERT, key: KEY, ca: [] }, (request, response) => {
+  // Node would also close a connection after five idle seconds, just as a caller may reuse it.
+  createServer({ cert: CERT, key: KEY, ca: [], keepAliveTimeout: 0 }, (request, response) => {
     const chunks = [];
     request.on('data', (chunk) => chunks.push(chunk));
     request.on('end', async () => {
