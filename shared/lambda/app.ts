@@ -86,13 +86,7 @@ export function createApp(options: AppOptions): Hono<LambdaEnv> {
           policy: origin?.name,
           bundle,
         };
-        write(
-          reviewLine(
-            source,
-            review.request,
-            decision.durationMs === undefined ? { durationMs, ...decision } : decision,
-          ),
-        );
+        write(reviewLine(source, review.request, decision, durationMs));
       }
       return answer;
     })

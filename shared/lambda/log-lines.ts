@@ -4,7 +4,8 @@ import type { PolicyDecision } from './answer.ts';
  * The decisions that are logged. A line for each of a folder's policies would cost more than judging
  * does, so only those that had something to say get one. If none had, the folder gets one.
  */
-export function worthALine(decisions: readonly PolicyDecision[]): PolicyDecision[] {
+export function worthALine(decisions: readonly PolicyDecision[]): readonly PolicyDecision[] {
+  if (!decisions.some(({ label }) => label)) return decisions;
   const logged = decisions.filter((decision) => !decision.label || hasEffect(decision));
   const heard = new Set(logged.map(({ label }) => label?.function));
   const quiet = new Map<string, PolicyDecision>();

@@ -18,6 +18,7 @@ export interface Warner extends Decision {
 /** Ours name their object, because kubectl shows the same text only once in a run. */
 export function warningsOf(request: AdmissionRequest, decisions: readonly Warner[]): string[] {
   const speaking = decisions.filter((one) => shownWarnings(one.policy, one).length > 0);
+  if (speaking.length === 0) return [];
   const room = Math.min(CHARACTERS_PER_POLICY, CHARACTERS_PER_REPLY / speaking.length);
   const warnings = speaking.flatMap((one) => fitted(one, subjectOf(request), Math.floor(room)));
   return [...new Set(warnings.flatMap(printableLines))];

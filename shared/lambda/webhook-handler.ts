@@ -67,7 +67,7 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
       filter,
       meetsConditions,
       deadlineMs: call.endsAt - started,
-      ignoresRequester: origin !== undefined,
+      ignoresRequester: true,
       sharedUntil,
       watchdog,
       log: (...line) => authorLog(write, { uid: request.uid, ...place })(...line),
@@ -99,8 +99,8 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
           const decision = await run(own, request, call);
           // Its webhook sends what the policy is no longer about, which only `install` can mend.
           const isStale = decision.verdict === 'skip' && !isExpectedKind(own.bound, request);
-          const counter = isStale ? 'StaleWebhookCalls' : undefined;
-          return { decisions: [{ ...decision, counter }], patch: decision.patch };
+          if (isStale) Object.assign(decision, { counter: 'StaleWebhookCalls' } as const);
+          return { decisions: [decision], patch: decision.patch };
         }
         if (!judgeTogether) throw new Error(`${settings.function} was not built as a bundle`);
         const sharedUntil = policies.length > 1 ? call.endsAt : undefined;

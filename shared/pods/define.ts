@@ -47,7 +47,8 @@ export function definePodValidator<S extends Schema = NoParams>(
     validate(context) {
       if (isManagedWorkload(context)) return context.skip(MANAGED);
       const pod = podIn(context);
-      return pod ? options.validate({ ...context, pod }) : context.skip(NO_TEMPLATE);
+      // Not a copy, which would have the context make its `signal`.
+      return pod ? options.validate(Object.assign(context, { pod })) : context.skip(NO_TEMPLATE);
     },
   });
 }

@@ -4,7 +4,7 @@ import { Pod } from '../kubernetes/resources.ts';
 import type { BoundPolicy } from '../policy/bind.ts';
 import { countOf, shortened } from '../policy/bounds.ts';
 import { type Decision, describeViolation } from '../policy/decision.ts';
-import { conditionsOnObject } from '../policy/ratchet.ts';
+import { conditionsOnObject, mayRatchet } from '../policy/ratchet.ts';
 import { type RunOptions, runPolicy } from '../policy/run-policy.ts';
 import { matchesOwnLabels } from '../policy/selectors.ts';
 import { CONTROLLER_USER_PREFIX } from '../policy/unsent.ts';
@@ -33,7 +33,7 @@ export function runWithForecast(
   request: AdmissionRequest,
   options: RunOptions,
 ): Promise<Decision> {
-  const canExcuse = bound.ratchet || bound.exemptions.length > 0;
+  const canExcuse = mayRatchet(bound, request) || bound.exemptions.length > 0;
   return (canExcuse ? runAndForecast : runPolicy)(bound, request, options);
 }
 

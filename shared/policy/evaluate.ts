@@ -43,7 +43,7 @@ const SIGNAL = {
  * done for each of its policies in every call, so it spreads no objects, which is slow.
  */
 export async function evaluate(
-  { policy, params, workloadKinds }: BoundPolicy,
+  { policy, params, workloadKinds, declaration }: BoundPolicy,
   request: AdmissionRequest,
   { place, mode, deadline, cluster, log, watchesRequester }: Surroundings,
 ): Promise<Decision> {
@@ -51,6 +51,7 @@ export async function evaluate(
   const draft = policy.type === 'mutator' ? draftOf(object) : undefined;
   const { userInfo } = request;
   const requester = watchesRequester ? watchRequester(userInfo) : { userInfo, wasRead: false };
+  const sharesDetails = declaration.origin && !watchesRequester;
   const violations: Violation[] = [];
   const warnings: string[] = [];
   let skipped: string | undefined;
@@ -61,7 +62,7 @@ export async function evaluate(
     oldObject: request.oldObject ? complete(request.oldObject, request) : undefined,
     name: nameOf(request),
     namespace: request.namespace || undefined,
-    request: watchesRequester ? detailsOf(request, requester.userInfo) : sharedDetailsOf(request),
+    request: sharesDetails ? sharedDetailsOf(request) : detailsOf(request, requester.userInfo),
     place,
     mode,
     cluster,

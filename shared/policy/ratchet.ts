@@ -20,6 +20,10 @@ export interface Reach {
   readonly meetsConditions?: MeetsConditions;
 }
 
+export function mayRatchet(bound: BoundPolicy, { operation }: AdmissionRequest): boolean {
+  return bound.ratchet && operation === 'UPDATE';
+}
+
 /**
  * Whether an UPDATE has only violations that the stored object has too. The stored object is
  * judged as a CREATE, so a rule about the change itself finds nothing there and still denies.
@@ -30,9 +34,8 @@ export async function addsNoViolation(
   decision: Decision,
   surroundings: Surroundings & Reach,
 ): Promise<boolean> {
-  const { operation, object, oldObject } = request;
-  if (!bound.ratchet || decision.readRequester || operation !== 'UPDATE' || !oldObject)
-    return false;
+  const { object, oldObject } = request;
+  if (!mayRatchet(bound, request) || decision.readRequester || !oldObject) return false;
   if (!judgesContent(bound, request) || !wasInReach(bound, request, surroundings)) return false;
 
   // If an object cannot be judged, the denial stands: failing here could fail open.

@@ -11,7 +11,7 @@ import { type Decision, decide } from './decision.ts';
 import { evaluate, type Surroundings } from './evaluate.ts';
 import { findExemption } from './exemptions.ts';
 import { applyMode } from './modes.ts';
-import { addsNoViolation, type Reach } from './ratchet.ts';
+import { addsNoViolation, mayRatchet, type Reach } from './ratchet.ts';
 import { type Redactor, redactorFor } from './redact.ts';
 import { isExpectedKind, reasonToSkip } from './scope.ts';
 
@@ -67,11 +67,11 @@ export async function runPolicy(
       deadline,
       cluster: options.connect?.(deadline.signal) ?? NO_CLUSTER,
       log: boundedLog(options.log, redact),
-      watchesRequester: bound.ratchet || !options.ignoresRequester,
+      watchesRequester: mayRatchet(bound, request) || !options.ignoresRequester,
     };
     const enforced = await evaluate(bound, request, surroundings);
     const tolerated =
-      bound.ratchet &&
+      mayRatchet(bound, request) &&
       enforced.violations.length > 0 &&
       (await addsNoViolation(bound, request, enforced, { ...options, ...surroundings }));
     return finish(applyMode(enforced, mode, tolerated));

@@ -60,8 +60,9 @@ export function reviewLine(
   place: Place & { policy?: string; bundle?: string },
   request: AdmissionRequest,
   decision: Decision & LogDetails,
+  callMs = 0,
 ): Record<string, unknown> {
-  const { verdict, violations, patch, mode, counter, byKind, durationMs = 0 } = decision;
+  const { verdict, violations, patch, mode, counter, byKind, durationMs = callMs } = decision;
   const line = {
     event: 'review',
     deployment: place.deployment,
