@@ -52,7 +52,9 @@ const MODULE_HEAD = [
   "import{createRequire as $createRequire}from'node:module';",
   'const $meta=import.meta,require=$createRequire($meta.url),module={exports:{}};',
 ].join('');
-const MODULE_FOOT = 'const $handler=module.exports.handler;export{$handler as handler};';
+// Lambda freezes a process once it has loaded, so what a handler prepares has to be awaited here.
+const MODULE_FOOT =
+  'const $handler=module.exports.handler;await $handler?.prepare?.();export{$handler as handler};';
 
 /** An ES module as Lambda loads it. */
 export function compileForLambda(source: string): string {

@@ -14,8 +14,12 @@ export interface Presented {
   readonly clientCertificate?: string;
 }
 
-/** Rejects when it cannot tell, which is when the secret store has never been reached. */
-export type Authenticate = (presented: Presented, timeoutMs: number) => Promise<boolean>;
+export interface Authenticator {
+  /** Rejects when it cannot tell, which is when the secret store has never been reached. */
+  accepts(presented: Presented, timeoutMs: number): Promise<boolean>;
+  /** Absent where there is no token to read. */
+  readAhead?(): Promise<void>;
+}
 
 /** How long a token is trusted without a read, where the config does not say. */
 export const DEFAULT_TOKEN_CACHE_SECONDS = FRESH_MS / 1000;
@@ -24,12 +28,14 @@ export function authenticatorFor(
   caller: { deployment: string; cluster: string; auth: CallerAuth; tokenCacheSeconds?: number },
   readSecret: ReadSecret,
   onStoreFailure: (error: unknown) => void,
-): Authenticate {
+): Authenticator {
   const { auth, tokenCacheSeconds = DEFAULT_TOKEN_CACHE_SECONDS } = caller;
   if (auth.type === 'mtls') {
-    return async ({ clientCertificate }) =>
-      clientCertificate !== undefined &&
-      new X509Certificate(clientCertificate).toLegacyObject().subject?.CN === auth.commonName;
+    return {
+      accepts: async ({ clientCertificate }) =>
+        clientCertificate !== undefined &&
+        new X509Certificate(clientCertificate).toLegacyObject().subject?.CN === auth.commonName,
+    };
   }
   const readDigests = async (signal: AbortSignal) => {
     const { token, next } = parseCallerTokens(await readSecret(callerSecretName(caller), signal));
@@ -41,10 +47,13 @@ export function authenticatorFor(
     // Two tokens mean a rotation, so one of them is about to end, and may have leaked.
     freshMsOf: (known) => (known.length > 1 ? Math.min(trustMs, FRESH_MS) : trustMs),
   });
-  return async ({ pathToken, authorization }, timeoutMs) => {
-    const token =
-      auth.type === 'path' ? pathToken : /^bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
-    return token !== undefined && isAccepted(digestOf(token), digests, timeoutMs);
+  return {
+    readAhead: digests.readAhead,
+    async accepts({ pathToken, authorization }, timeoutMs) {
+      const token =
+        auth.type === 'path' ? pathToken : /^bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
+      return token !== undefined && isAccepted(digestOf(token), digests, timeoutMs);
+    },
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Context } from 'hono';
 import { Hono } from 'hono/tiny';
-import { type Authenticate, authenticatorFor } from '../callers/authenticate.ts';
+import { type Authenticator, authenticatorFor } from '../callers/authenticate.ts';
 import { describeError } from '../errors/describe.ts';
 import type { Place } from '../naming/place.ts';
 import { AUTHENTICATION_SHARE, functionLimitMs } from '../policy/time-limits.ts';
@@ -14,7 +14,13 @@ import {
   REMOVED_CLUSTER,
   UNKNOWN_CLUSTER,
 } from '../telemetry/metrics.ts';
-import { type GatewayEvent, type LambdaEnv, reply } from './adapter.ts';
+import {
+  type GatewayEvent,
+  type GatewayResult,
+  type LambdaEnv,
+  lambdaHandler,
+  reply,
+} from './adapter.ts';
 import { type CallResult, encodeAnswer } from './answer.ts';
 import { worthALine } from './log-lines.ts';
 import { parseCallerSegment } from './paths.ts';
@@ -38,16 +44,34 @@ export interface AppOptions {
   limitMs(calledFunction: string): number | undefined;
   judge(request: AdmissionRequest, call: Call): Promise<CallResult>;
   probe(wanted: string, call: Call): Promise<ProbeAnswer>;
+  warmUp?(): Promise<void>;
 }
 
 /** Tells a cluster that has left the config from a stranger. It decides nothing but an alarm. */
 const API_SERVER_AGENT = 'kube-apiserver';
 const PATH_SHAPE = '/<function>/<cluster>/<token>';
 
-/** The one road for a request: authenticate, size, content type, decode, judge, encode, log. */
-export function createApp(options: AppOptions): Hono<LambdaEnv> {
-  const { settings, write } = options;
+export interface AppHandler {
+  (event: GatewayEvent): Promise<GatewayResult>;
+  /** Awaited when the artifact is loaded. It never rejects. */
+  prepare(): Promise<unknown>;
+}
+
+/** The Lambda handler of a function behind the gateway. */
+export function appHandler(options: AppOptions): AppHandler {
   const authenticators = createAuthenticators(options);
+  // One read readies the SDK and its connection for all. Each further one would be billed.
+  const first = [...authenticators.values()].find(({ readAhead }) => readAhead);
+  const prepare = () => Promise.all([first?.readAhead?.(), options.warmUp?.()]);
+  return Object.assign(lambdaHandler(createApp(options, authenticators)), { prepare });
+}
+
+/** The one road for a request: authenticate, size, content type, decode, judge, encode, log. */
+function createApp(
+  options: AppOptions,
+  authenticators: ReadonlyMap<string, Authenticator>,
+): Hono<LambdaEnv> {
+  const { settings, write } = options;
   // Paths hold tokens, so only a configured name is ever logged.
   const placeOf = (cluster: string, unknown = UNKNOWN_CLUSTER) => ({
     deployment: settings.deployment,
@@ -58,8 +82,8 @@ export function createApp(options: AppOptions): Hono<LambdaEnv> {
   return new Hono<LambdaEnv>()
     .post('/:function/:caller/:token?', async (c) => {
       const started = performance.now();
-      const { function: calledFunction, caller } = c.req.param();
-      const { cluster, policies } = parseCallerSegment(caller);
+      const calledFunction = c.req.param('function');
+      const { cluster, policies } = parseCallerSegment(c.req.param('caller'));
       const limitMs = options.limitMs(calledFunction);
       if (limitMs === undefined) return c.notFound();
       if (c.env.requestContext.http.method !== 'POST') {
@@ -135,7 +159,7 @@ function createAuthenticators({ settings, readSecret, write }: AppOptions) {
 
 async function requireCaller(
   c: Context<LambdaEnv>,
-  authenticate: Authenticate | undefined,
+  authenticator: Authenticator | undefined,
   deadlineMs: number,
 ) {
   const presented = {
@@ -143,13 +167,13 @@ async function requireCaller(
     authorization: c.env.headers?.authorization,
     clientCertificate: c.env.requestContext.authentication?.clientCert?.clientCertPem,
   };
-  const known = await authenticate?.(presented, Math.ceil(deadlineMs * AUTHENTICATION_SHARE)).catch(
-    (cause: unknown) => {
+  const known = await authenticator
+    ?.accepts(presented, Math.ceil(deadlineMs * AUTHENTICATION_SHARE))
+    .catch((cause: unknown) => {
       const message =
         'the caller cannot be checked, because its token cannot be read from Secrets Manager';
       throw new Refusal(503, message, { cause });
-    },
-  );
+    });
   // One answer for a wrong token and an unknown cluster, so that neither can be guessed apart.
   if (!known)
     throw new Refusal(401, 'the cluster or its credential is unknown; run `gatehouse doctor`');

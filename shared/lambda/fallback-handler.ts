@@ -1,26 +1,23 @@
 import { isDnsLabel } from '../kubernetes/names.ts';
 import { decide } from '../policy/decision.ts';
 import { DEFAULT_TIMEOUT_SECONDS, policyLimitMs } from '../policy/time-limits.ts';
-import { lambdaHandler } from './adapter.ts';
 import type { PolicyDecision } from './answer.ts';
-import { type Call, createApp } from './app.ts';
+import { appHandler, type Call } from './app.ts';
 import { CODE_MARK } from './paths.ts';
 import type { Services } from './services.ts';
 import type { FunctionSettings, HeldCode } from './settings.ts';
 
 /** Takes what no route matches, so that a webhook that outlives its function blocks nothing. */
 export function fallbackHandler(_held: HeldCode, settings: FunctionSettings, services: Services) {
-  return lambdaHandler(
-    createApp({
-      ...services,
-      settings,
-      limitMs: () => policyLimitMs(DEFAULT_TIMEOUT_SECONDS),
-      async judge(_request, call) {
-        return { decisions: [allowStale(call.calledFunction, 'deployed', call)], patch: [] };
-      },
-      probe: async () => ({ function: settings.function }),
-    }),
-  );
+  return appHandler({
+    ...services,
+    settings,
+    limitMs: () => policyLimitMs(DEFAULT_TIMEOUT_SECONDS),
+    async judge(_request, call) {
+      return { decisions: [allowStale(call.calledFunction, 'deployed', call)], patch: [] };
+    },
+    probe: async () => ({ function: settings.function }),
+  });
 }
 
 /** Allows, with a warning, what a webhook asks of a function or a policy that is gone. */

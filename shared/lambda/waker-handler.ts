@@ -8,8 +8,7 @@ import { announcerFor } from '../wake/announce.ts';
 import { WAKE_TIMEOUT_SECONDS } from '../wake/limits.ts';
 import { QUEUES_VARIABLE, wakeNameOf } from '../wake/names.ts';
 import { openQueue } from '../wake/queue.ts';
-import { lambdaHandler } from './adapter.ts';
-import { createApp } from './app.ts';
+import { appHandler } from './app.ts';
 import type { Services } from './services.ts';
 import { type FunctionSettings, type HeldCode, stackOf } from './settings.ts';
 
@@ -20,24 +19,22 @@ export function wakerHandler(_held: HeldCode, settings: FunctionSettings, servic
   const { woken = [] } = settings;
   const routes = new Map(woken.map((job) => [wakeNameOf(job.name), routeOf(job, settings)]));
 
-  return lambdaHandler(
-    createApp({
-      ...services,
-      settings,
-      limitMs: (name) => (routes.has(name) ? functionLimitMs(WAKE_TIMEOUT_SECONDS) : undefined),
-      async judge(request, { place, calledFunction }) {
-        const { uid, operation, userInfo } = request;
-        const outcome = await routes.get(calledFunction)?.wake(request, place);
-        const source = { ...place, function: calledFunction, uid, user: userInfo.username };
-        services.write({ event: 'wake', ...source, operation, ...outcome });
-        return { decisions: [], patch: [] };
-      },
-      async probe(wanted, { place, calledFunction }) {
-        const route = wanted === 'access' ? routes.get(calledFunction) : undefined;
-        return { function: calledFunction, queueProblem: await route?.tryQueue(place) };
-      },
-    }),
-  );
+  return appHandler({
+    ...services,
+    settings,
+    limitMs: (name) => (routes.has(name) ? functionLimitMs(WAKE_TIMEOUT_SECONDS) : undefined),
+    async judge(request, { place, calledFunction }) {
+      const { uid, operation, userInfo } = request;
+      const outcome = await routes.get(calledFunction)?.wake(request, place);
+      const source = { ...place, function: calledFunction, uid, user: userInfo.username };
+      services.write({ event: 'wake', ...source, operation, ...outcome });
+      return { decisions: [], patch: [] };
+    },
+    async probe(wanted, { place, calledFunction }) {
+      const route = wanted === 'access' ? routes.get(calledFunction) : undefined;
+      return { function: calledFunction, queueProblem: await route?.tryQueue(place) };
+    },
+  });
 }
 
 function routeOf(job: WokenJob, settings: FunctionSettings) {

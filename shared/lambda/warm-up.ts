@@ -23,7 +23,11 @@ export async function judgeSample(
     },
   });
   const handler = makeHandler(
-    { policies: [{ name: NAME, bound: bindPolicy(policy), filter: {}, modes: {} }] },
+    {
+      policies: [
+        { name: NAME, bound: bindPolicy(policy), filter: {}, modes: { [NAME]: 'enforce' } },
+      ],
+    },
     { deployment: NAME, function: NAME, clusters: { [NAME]: { auth: { type: 'path' } } } },
     {
       watchdog,

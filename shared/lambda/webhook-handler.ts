@@ -9,19 +9,23 @@ import { functionLimitMs } from '../policy/time-limits.ts';
 import type { AdmissionRequest } from '../review/request.ts';
 import { isCountedByKind } from '../telemetry/by-kind.ts';
 import { authorLog } from '../telemetry/log.ts';
-import { lambdaHandler } from './adapter.ts';
 import type { PolicyDecision } from './answer.ts';
-import { type Call, createApp } from './app.ts';
+import { type AppHandler, appHandler, type Call } from './app.ts';
 import { signatureOf } from './bundle.ts';
 import { allowStale } from './fallback-handler.ts';
 import { CODE_MARK, nameInPath } from './paths.ts';
 import type { Services } from './services.ts';
 import type { FunctionSettings, HeldCode } from './settings.ts';
+import { judgeSample } from './warm-up.ts';
 
 type Signed = { -readonly [Key in keyof PolicyDecision]?: PolicyDecision[Key] };
 
 /** The Lambda handler of validators or mutators. Each has its own path, and a bundle one more. */
-export function webhookHandler(held: HeldCode, settings: FunctionSettings, services: Services) {
+export function webhookHandler(
+  held: HeldCode,
+  settings: FunctionSettings,
+  services: Services,
+): AppHandler {
   const { transportFor, watchdog, write, meetsConditions, judgeTogether } = services;
   const byName = new Map(held.policies.map((policy) => [nameInPath(policy.name), policy]));
   const sharedTimeout = sharedTimeoutSeconds(held.policies.map(({ bound }) => bound));
@@ -84,50 +88,49 @@ export function webhookHandler(held: HeldCode, settings: FunctionSettings, servi
     return signed as PolicyDecision;
   }
 
-  return lambdaHandler(
-    createApp({
-      ...services,
-      settings,
-      limitMs: (name) =>
-        name === settings.function && settings.bundle
-          ? functionLimitMs(sharedTimeout)
-          : byName.get(name)?.bound.deadlineMs,
-      async judge(request, call) {
-        const policies = policiesOf(call);
-        const [own] = byName.has(call.calledFunction) ? policies : [];
-        if (own) {
-          const decision = await run(own, request, call);
-          // Its webhook sends what the policy is no longer about, which only `install` can mend.
-          const isStale = decision.verdict === 'skip' && !isExpectedKind(own.bound, request);
-          if (isStale) Object.assign(decision, { counter: 'StaleWebhookCalls' } as const);
-          return { decisions: [decision], patch: decision.patch };
-        }
-        if (!judgeTogether) throw new Error(`${settings.function} was not built as a bundle`);
-        const sharedUntil = policies.length > 1 ? call.endsAt : undefined;
-        const { decisions, patch } = await judgeTogether(policies, request, (policy, copy) =>
-          run(policy, copy, call, sharedUntil),
-        );
-        const gone = call.policies
-          .filter((name) => !byName.has(name))
-          .map((name) => (name.startsWith(CODE_MARK) ? CODE_MARK : name));
-        const stale = [...new Set(gone)].map((name) =>
-          allowStale(name, `in ${settings.function}`, call),
-        );
-        return { decisions: [...decisions, ...stale], patch, namesPolicies: true };
-      },
-      async probe(wanted, call) {
-        const policies = policiesOf(call);
-        const active = policies.filter(({ mode }) => mode !== 'off');
-        const access = active.flatMap(({ bound }) => bound.declaration.access ?? []);
-        const reads = wanted === 'access' && access.length > 0;
-        const transport = reads ? transportFor?.(call.place.cluster) : undefined;
-        const signal = AbortSignal.timeout(Math.max(0, Math.ceil(call.endsAt - performance.now())));
-        return {
-          function: call.calledFunction,
-          mode: policies.length === 1 ? policies[0]?.mode : undefined,
-          accessProblems: transport && (await findAccessProblems(transport, access, signal)),
-        };
-      },
-    }),
-  );
+  return appHandler({
+    ...services,
+    settings,
+    warmUp: () => judgeSample(webhookHandler, services),
+    limitMs: (name) =>
+      name === settings.function && settings.bundle
+        ? functionLimitMs(sharedTimeout)
+        : byName.get(name)?.bound.deadlineMs,
+    async judge(request, call) {
+      const policies = policiesOf(call);
+      const [own] = byName.has(call.calledFunction) ? policies : [];
+      if (own) {
+        const decision = await run(own, request, call);
+        // Its webhook sends what the policy is no longer about, which only `install` can mend.
+        const isStale = decision.verdict === 'skip' && !isExpectedKind(own.bound, request);
+        if (isStale) Object.assign(decision, { counter: 'StaleWebhookCalls' } as const);
+        return { decisions: [decision], patch: decision.patch };
+      }
+      if (!judgeTogether) throw new Error(`${settings.function} was not built as a bundle`);
+      const sharedUntil = policies.length > 1 ? call.endsAt : undefined;
+      const { decisions, patch } = await judgeTogether(policies, request, (policy, copy) =>
+        run(policy, copy, call, sharedUntil),
+      );
+      const gone = call.policies
+        .filter((name) => !byName.has(name))
+        .map((name) => (name.startsWith(CODE_MARK) ? CODE_MARK : name));
+      const stale = [...new Set(gone)].map((name) =>
+        allowStale(name, `in ${settings.function}`, call),
+      );
+      return { decisions: [...decisions, ...stale], patch, namesPolicies: true };
+    },
+    async probe(wanted, call) {
+      const policies = policiesOf(call);
+      const active = policies.filter(({ mode }) => mode !== 'off');
+      const access = active.flatMap(({ bound }) => bound.declaration.access ?? []);
+      const reads = wanted === 'access' && access.length > 0;
+      const transport = reads ? transportFor?.(call.place.cluster) : undefined;
+      const signal = AbortSignal.timeout(Math.max(0, Math.ceil(call.endsAt - performance.now())));
+      return {
+        function: call.calledFunction,
+        mode: policies.length === 1 ? policies[0]?.mode : undefined,
+        accessProblems: transport && (await findAccessProblems(transport, access, signal)),
+      };
+    },
+  });
 }

@@ -51,7 +51,10 @@ function isRequestMember(key: string, value: unknown): boolean {
 
 function isGroupAndVersion(value: unknown): value is Record<string, unknown> {
   return (
-    isRecord(value) && Object.keys(value).length === 3 && isText(value.group) && isText(value.version)
+    isRecord(value) &&
+    Object.keys(value).length === 3 &&
+    isText(value.group) &&
+    isText(value.version)
   );
 }
 
@@ -68,7 +71,9 @@ function isUser(user: unknown): boolean {
 }
 
 function isExtra(extra: unknown): boolean {
-  return isRecord(extra) && !Object.hasOwn(extra, '__proto__') && Object.values(extra).every(isTexts);
+  return (
+    isRecord(extra) && !Object.hasOwn(extra, '__proto__') && Object.values(extra).every(isTexts)
+  );
 }
 
 function isText(value: unknown): boolean {

@@ -6,17 +6,23 @@ export const RETRY_MS = 3_000;
 export const STALE_MS = 60 * 60_000;
 
 const FIRST_READ_TIMEOUT_MS = 2_000;
-/** Shorter, since a review that could be answered from the cache is waiting. */
+/** Shorter, since a review that could be answered without this read is waiting. */
 const REFRESH_TIMEOUT_MS = 1_000;
 /** With no value to serve, every moment of backing off is a moment of outage. */
 const EMPTY_RETRY_MS = 1_000;
 
-export type CachedSecret<T> = (use: {
+interface Use {
   /** Called only for a read: a timeout signal costs more than the rest of a cache hit. */
   signal(): AbortSignal;
   /** The cached value did not work, and may have been replaced. */
   doubted?: boolean;
-}) => Promise<T>;
+}
+
+export interface CachedSecret<T> {
+  (use: Use): Promise<T>;
+  /** Reads before the first use. If that fails, the first use goes on as if it had not been tried. */
+  readAhead(): Promise<void>;
+}
 
 export interface CacheOptions<T> {
   onFailure?(error: unknown): void;
@@ -34,13 +40,17 @@ export function cachedSecret<T>(
   let attemptedAt = Number.NEGATIVE_INFINITY;
   let reading: Promise<void> | undefined;
 
-  async function refresh(signal: AbortSignal): Promise<void> {
+  async function readAndHold(signal: AbortSignal): Promise<void> {
     const startedAt = Date.now();
+    const value = await read(signal);
+    held = { value, freshUntil: startedAt + freshMsOf(value) };
+    attemptedAt = startedAt;
+  }
+
+  async function refresh(signal: AbortSignal): Promise<void> {
     const timeout = AbortSignal.timeout(held ? REFRESH_TIMEOUT_MS : FIRST_READ_TIMEOUT_MS);
     try {
-      const value = await read(AbortSignal.any([signal, timeout]));
-      held = { value, freshUntil: startedAt + freshMsOf(value) };
-      attemptedAt = startedAt;
+      await readAndHold(AbortSignal.any([signal, timeout]));
     } catch (error) {
       failure =
         timeout.aborted || signal.aborted
@@ -51,7 +61,7 @@ export function cachedSecret<T>(
     }
   }
 
-  return async ({ signal, doubted }) => {
+  async function use({ signal, doubted }: Use): Promise<T> {
     if (held && Date.now() > held.freshUntil + STALE_MS) held = undefined;
     if (held && !doubted && Date.now() < held.freshUntil) return held.value;
     if (Date.now() - attemptedAt >= (held ? RETRY_MS : EMPTY_RETRY_MS)) {
@@ -62,5 +72,8 @@ export function cachedSecret<T>(
     await reading;
     if (!held) throw failure;
     return held.value;
-  };
+  }
+
+  const readAhead = () => readAndHold(AbortSignal.timeout(REFRESH_TIMEOUT_MS)).catch(() => {});
+  return Object.assign(use, { readAhead });
 }

@@ -7,24 +7,25 @@ import { chartOf } from './peers/chart.ts';
 import { prepareContestants } from './peers/contestants.ts';
 import { mutationOverParse } from './peers/in-process.ts';
 import { measure } from './peers/measure.ts';
-import { podReview, SIZES, textReview } from './peers/reviews.ts';
+import { podReview, SIZES, TASKS, textReview } from './peers/reviews.ts';
 import { markdownTable, rounded } from './statistics.ts';
 
 test('Gatehouse, Pepr, OPA and a bare handler, side by side', async () => {
   const { contestants, ca, artifactBytes, stop } = await prepareContestants();
   onTestFinished(stop);
   const figures = await measure(contestants, ca);
-  const { Gatehouse, Pepr, OPA } = figures;
+  const { Gatehouse, Bounded, Pepr, OPA } = figures;
   const cpu = ({ sizes }) => sizes['2 kB'].cpuMs;
   const overParse = (review) => mutationOverParse(review(SIZES['1 MB']));
-  const targets = [
-    ["CPU per 2 kB review, over Pepr's", cpu(Gatehouse) / cpu(Pepr), 1 / 3],
-    ["CPU per 2 kB review, over OPA's", cpu(Gatehouse) / cpu(OPA), 1],
-    ['Labelling 1 MB of small objects, over `JSON.parse`', await overParse(podReview), 2],
-    ['Labelling 1 MB of text, over `JSON.parse`', await overParse(textReview), 2],
-    ["Start to first answer, over Pepr's", Gatehouse.startMs / Pepr.startMs, 1 / 8],
-    ['Artifact of a simple policy, kB', artifactBytes / 1000, 450],
-    ['Resident memory when warm, MB', Gatehouse.sizes['2 kB'].residentMb, 100],
+  const headlines = [
+    ["CPU per 2 kB review, over Pepr's", cpu(Gatehouse) / cpu(Pepr)],
+    ["CPU per 2 kB review, over OPA's", cpu(Gatehouse) / cpu(OPA)],
+    ['CPU per 2 kB review, over that with `bounded: true`', cpu(Gatehouse) / cpu(Bounded)],
+    ['Labelling 1 MB of small objects, over `JSON.parse`', await overParse(podReview)],
+    ['Labelling 1 MB of text, over `JSON.parse`', await overParse(textReview)],
+    ["Start to first answer, over Pepr's", Gatehouse.startMs / Pepr.startMs],
+    ['Artifact of a simple policy, kB', artifactBytes / 1000],
+    ['Resident memory when warm, MB', Gatehouse.sizes['2 kB'].residentMb],
   ];
 
   const row = (label, read) => [label, ...Object.values(figures).map(read).map(rounded)];
@@ -41,18 +42,16 @@ test('Gatehouse, Pepr, OPA and a bare handler, side by side', async () => {
     markdownTable(
       ['', ...Object.keys(figures)],
       [
+        ...TASKS.map((task) =>
+          row(`2 kB, ${task} alone: CPU, ms`, ({ sizes }) => sizes['2 kB'].cpuMsByTask[task]),
+        ),
         ...Object.keys(SIZES).flatMap(rowsOfSize),
         row('Start to first answer, ms', ({ startMs }) => startMs),
       ],
     ),
     markdownTable(
-      ['Target', 'Measured', 'At most', ''],
-      targets.map(([name, value, limit]) => [
-        name,
-        rounded(value),
-        rounded(limit),
-        value <= limit ? 'met' : 'missed',
-      ]),
+      ['Figure', 'Measured'],
+      headlines.map(([name, value]) => [name, rounded(value)]),
     ),
   ];
   console.log(report.join('\n\n'));

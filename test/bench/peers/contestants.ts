@@ -73,7 +73,11 @@ export async function prepareContestants() {
   return {
     contestants,
     ca: authority.cert,
-    artifactBytes: Math.max(...built.filter(({ name }) => name.startsWith('own-')).map(({ dir }) => statSync(join(dir, 'index.mjs')).size)),
+    artifactBytes: Math.max(
+      ...built
+        .filter(({ name }) => name.startsWith('own-'))
+        .map(({ dir }) => statSync(join(dir, 'index.mjs')).size),
+    ),
     stop: () => Promise.all([store.close(), cluster.stop()]),
   };
 }

@@ -1,15 +1,17 @@
-import defaultLabels from '../../../functions/default-labels/index.ts';
 import { webhookHandler } from '../../../shared/lambda/webhook-handler.ts';
 import { bindPolicy } from '../../../shared/policy/bind.ts';
+import { startWatchdog } from '../../../shared/policy/watchdog.ts';
 import { TOKEN } from '../../harness/handler.ts';
 import { median } from '../statistics.ts';
+import labelling from './policies/mutate.ts';
 import { checkAnswer } from './reviews.ts';
 
 const PAIRS = 200;
+const watchdog = startWatchdog();
 
 /** The whole handler, from event to result, over one `JSON.parse` of the same review. */
 export async function mutationOverParse(review) {
-  const bound = bindPolicy(defaultLabels, { params: { labels: { team: 'platform' } } });
+  const bound = bindPolicy(labelling);
   const handler = webhookHandler(
     { policies: [{ name: 'labels', bound, filter: {}, modes: { prod: 'enforce' } }] },
     {
@@ -17,7 +19,7 @@ export async function mutationOverParse(review) {
       function: 'labels',
       clusters: { prod: { auth: { type: 'path' } } },
     },
-    { readSecret: async () => JSON.stringify({ token: TOKEN }), write: JSON.stringify },
+    { readSecret: async () => JSON.stringify({ token: TOKEN }), write: JSON.stringify, watchdog },
   );
   // Through a buffer, so that the text is flat, as it is when it comes off a socket.
   const body = Buffer.from(JSON.stringify(review)).toString();

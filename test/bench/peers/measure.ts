@@ -64,16 +64,19 @@ async function takeTurns(running, size) {
   }
   for (let round = 0; round < rounds; round++) {
     for (const { name, servers } of running) {
-      const before = TASKS.map((task) => servers[task].cpuMs());
-      const latencies = [];
-      for (const end = performance.now() + turnMs; performance.now() < end; ) {
-        for (const call of mix) latencies.push(await servers[call.task].send(call));
-      }
-      const cpuMs = TASKS.map((task, at) => servers[task].cpuMs() - before[at]);
-      turns.get(name).push({ latencies, cpuMs });
+      turns.get(name).push(await takeTurn(servers, mix, turnMs));
     }
   }
   return turns;
+}
+
+async function takeTurn(servers, mix, turnMs) {
+  const before = TASKS.map((task) => servers[task].cpuMs());
+  const latencies = [];
+  for (const end = performance.now() + turnMs; performance.now() < end; ) {
+    for (const call of mix) latencies.push(await servers[call.task].send(call));
+  }
+  return { latencies, cpuMs: TASKS.map((task, at) => servers[task].cpuMs() - before[at]) };
 }
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);

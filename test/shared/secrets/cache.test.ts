@@ -47,3 +47,17 @@ test('with no value it fails without asking each time, and recovers', async () =
   pass(1000);
   expect(await get()).toBe(1);
 });
+
+test('a value that was read ahead serves the first use, and ages from its read', async () => {
+  await cache.readAhead();
+  pass(FRESH_MS - 1);
+  expect(await get()).toBe(1);
+  pass(1);
+  expect(await get()).toBe(2);
+});
+
+test('a failure to read ahead does not hold back the first use', async () => {
+  read.mockRejectedValueOnce(new Error('down'));
+  await cache.readAhead();
+  expect(await get()).toBe(1);
+});

@@ -23,7 +23,9 @@ const tasks = {
     creations.Validate((pod) => {
       const { initContainers = [], containers, ephemeralContainers = [] } = pod.Raw.spec;
       const all = [...initContainers, ...containers, ...ephemeralContainers];
-      return all.some(({ image }) => image.endsWith(':latest')) ? pod.Deny('bad image') : pod.Approve();
+      return all.some(({ image }) => image.endsWith(':latest'))
+        ? pod.Deny('bad image')
+        : pod.Approve();
     }),
 };
 tasks[process.env.TASK]();
