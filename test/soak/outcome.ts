@@ -3,6 +3,7 @@ import jsonPatch from 'fast-json-patch';
 import { CANNOT_JUDGE, MUTATORS, VALIDATORS } from './expected.ts';
 
 const FAILED = 'could not judge';
+const THREW = 'it failed; its log has the error';
 
 /** What an answer comes to. Anything that starts with `wrong` is a fault of ours. */
 export function outcomeOf(call, { request }, { status, body }) {
@@ -12,6 +13,8 @@ export function outcomeOf(call, { request }, { status, body }) {
   if (status !== 200) return `wrong HTTP status ${status}`;
   const { response } = JSON.parse(body);
   if (response.uid !== request.uid) return 'wrong uid';
+  // An outage or a busy machine excuses a policy that is late, but not one that throws.
+  if (body.includes(THREW) && !isToldToThrow(call)) return `wrong error from ${call.target}`;
   if (body.includes(FAILED)) {
     const isRight = followsFailurePolicy(call, response);
     return isRight ? 'failure policy' : `wrong failure policy from ${call.target}`;
@@ -21,6 +24,11 @@ export function outcomeOf(call, { request }, { status, body }) {
       ? hasRightPatch(call, request.object, response)
       : hasRightVerdicts(call, response);
   return isRight ? 'right verdict' : `wrong verdict from ${call.target}`;
+}
+
+function isToldToThrow(call) {
+  const members = Object.values(VALIDATORS[call.target] ?? {});
+  return call.prefix === 'throw' && members.some((owed) => owed(call) === CANNOT_JUDGE);
 }
 
 function followsFailurePolicy(call, response) {
