@@ -6,6 +6,7 @@ name: platform
 help: Ask the platform team, who can also grant an exemption.
 
 # One bundle, so that a Pod takes one call, and one denial lists all that is wrong with it.
+# In a hardened namespace it takes two more: one for the defaults, and one for the restricted level.
 functions:
   # Everywhere: nothing privileged, and nothing of the node's.
   pod-security:

@@ -99,11 +99,8 @@ async function forward(
 
   let timer: NodeJS.Timeout | undefined;
   const timeout = new Promise<never>((_, reject) => {
-    timer = setTimeout(
-      reject,
-      route.timeoutMs,
-      new Refusal(503, 'the function did not answer in time'),
-    );
+    const giveUp = () => reject(new Refusal(503, 'the function did not answer in time'));
+    timer = setTimeout(giveUp, route.timeoutMs);
   });
   try {
     const result = await Promise.race([route.pool.invoke(event), timeout]);

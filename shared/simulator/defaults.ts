@@ -67,7 +67,7 @@ function decode(value: unknown): void {
   for (const fields of recordsIn(value)) {
     for (const [key, member] of Object.entries(fields)) {
       if (member === null || (Array.isArray(member) && member.length === 0)) delete fields[key];
-      else decodeMember(key, member);
+      else if (typeof member === 'object') decodeMember(key, member);
     }
   }
 }
@@ -153,7 +153,8 @@ function defaultSecret(secret: Fields) {
 
 /** The value, or the items of a list, as far as they are maps. */
 function recordsIn(value: unknown): Fields[] {
-  return [value].flat().filter(isRecord);
+  // Not `flat`, which is slow, and a bundle's mutator comes here for each field of each review.
+  return (Array.isArray(value) ? value : [value]).filter(isRecord);
 }
 
 function fill(target: unknown, defaults: Fields) {
