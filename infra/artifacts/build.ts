@@ -21,7 +21,7 @@ import {
 import { isFromFolder } from '../config/plan-folder.ts';
 import { standsByFor } from '../config/stacks.ts';
 import { isWoken, wokenJobsOf } from '../config/wakes.ts';
-import { type ArtifactSource, artifactSourceOf, SPEC_PLACEHOLDER } from './entry.ts';
+import { type ArtifactSource, artifactSourceOf, withSpec } from './entry.ts';
 import { type Layer, layerOf } from './layer.ts';
 
 export interface BuiltRoute {
@@ -66,15 +66,22 @@ const DEFAULT_MEMORY_MB = 512;
 
 /** Writes an artifact, `<outDir>/<function>/index.mjs`, for each Lambda of the deployment. */
 export function buildDeployment(deployment: Deployment, outDir: string): BuiltFunction[] {
-  const write = (lambda: PlannedLambda) => {
-    const { entry, spec, files } = artifactSourceOf(deployment, lambda);
-    const code = compileOnce(deployment, lambda, entry).replace(SPEC_PLACEHOLDER, () => spec);
-    return writeArtifact(join(outDir, lambda.name), code, files);
-  };
+  return functionsOf(deployment, (lambda) => {
+    const source = artifactSourceOf(deployment, lambda);
+    const code = withSpec(compileOnce(deployment, source.entry), source);
+    return writeArtifact(join(outDir, lambda.name), code, source.files);
+  });
+}
+
+/** Each Lambda of the deployment, with the folder that `dirOf` gives for its artifact. */
+export function functionsOf(
+  deployment: Deployment,
+  dirOf: (lambda: PlannedLambda) => string,
+): BuiltFunction[] {
   const added = (name: string, routes: BuiltRoute[]) => ({
     ...NO_POLICIES,
     name,
-    dir: write({ name, policies: [], owners: [] }),
+    dir: dirOf({ name, policies: [], owners: [] }),
     memoryMb: DEFAULT_MEMORY_MB,
     ...behind(routes),
   });
@@ -92,20 +99,19 @@ export function buildDeployment(deployment: Deployment, outDir: string): BuiltFu
   const built = lambdasOf(deployment).map((lambda) => ({
     ...needsOf(deployment, lambda),
     ...triggerOf(deployment, lambda),
-    dir: write(lambda),
+    dir: dirOf(lambda),
   }));
   return [...built, ...waker, fallback];
 }
 
 const compiledFor = new WeakMap<object, Map<string, string>>();
 
-/** A function's code is the same in all the stacks that are made from one reading of a config. */
-function compileOnce({ config }: Deployment, { name }: PlannedLambda, entry: string): string {
+/** Within one reading of a config, equal entries have equal code, in whichever function or stack. */
+function compileOnce({ config }: Deployment, entry: string): string {
   const compiled = compiledFor.get(config.functions) ?? new Map<string, string>();
   compiledFor.set(config.functions, compiled);
-  const key = `${name} ${entry}`;
-  const code = compiled.get(key) ?? compileForLambda(entry);
-  compiled.set(key, code);
+  const code = compiled.get(entry) ?? compileForLambda(entry);
+  compiled.set(entry, code);
   return code;
 }
 

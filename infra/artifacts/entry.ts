@@ -31,7 +31,11 @@ export interface ArtifactSource {
 }
 
 /** As the compiler leaves it. The spec is put in afterwards, so that stacks can share the code. */
-export const SPEC_PLACEHOLDER = '"the spec of this Gatehouse function"';
+const SPEC_PLACEHOLDER = '"the spec of this Gatehouse function"';
+
+export function withSpec(compiledEntry: string, { spec }: ArtifactSource): string {
+  return compiledEntry.replace(SPEC_PLACEHOLDER, () => spec);
+}
 
 /** What an entry can hand to `start`, and where each is. */
 const PARTS = {

@@ -3,7 +3,7 @@ import { Construct } from 'constructs';
 import { isRecord } from '../../shared/json/values.ts';
 import type { BuiltFunction } from '../artifacts/build.ts';
 import type { Deployment } from '../config/deployment.ts';
-import { planDeployment } from '../config/plan.ts';
+import { planDeployment } from '../config/load.ts';
 import type { Config } from '../config/schema.ts';
 import { inStack, stackKeysOf } from '../config/stacks.ts';
 import { InputError } from '../problems.ts';

@@ -2,7 +2,6 @@ import type { Needs } from '../../shared/policy/declaration.ts';
 import { inCluster } from '../../shared/policy/deployed.ts';
 import { matchesAny } from '../../shared/policy/exemptions.ts';
 import { labelOf } from '../../shared/policy/label.ts';
-import { meetsConditions } from '../../shared/simulator/conditions.ts';
 import type { Simulator } from '../../shared/simulator/simulator.ts';
 import { type Cluster, type Deployment, deployedPolicy, policiesOf } from '../config/deployment.ts';
 import { exemptionsOf, expiryWarnings } from '../config/expiry.ts';
@@ -31,7 +30,7 @@ export function simulatorOf(
   return {
     place: { deployment: deployment.name, cluster: cluster.name },
     policies,
-    meetsConditions,
+    meetsConditions: deployment.meetsConditions,
   };
 }
 

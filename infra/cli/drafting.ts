@@ -1,8 +1,9 @@
 import { existsSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { describeError } from '../../shared/errors/describe.ts';
+import { readConfigFile } from '../config/config-file.ts';
 import type { Deployment } from '../config/deployment.ts';
-import { loadDeployment, readConfigFile } from '../config/load.ts';
+import { loadDeployment } from '../config/load.ts';
 import { withExemptions } from '../exemptions/config-text.ts';
 import { Violators } from '../exemptions/violators.ts';
 import { visible } from '../report/escape.ts';

@@ -45,7 +45,10 @@ export function withJudging(base: Command, formats: object = FORMATS): Command {
   const output = new Option('-o, --output <format>', 'the report, on standard output');
   return base
     .addOption(output.choices(Object.keys(formats)).default('text'))
-    .option('--cluster <name>', 'the entry of `clusters` whose modes apply (default: the first)')
+    .option(
+      '--cluster <name>',
+      'the entry of `clusters` whose modes apply (default: that of --context, or the first)',
+    )
     .option('--against <file>', 'list only the verdicts that a change to this config would flip')
     .option('--aws', 'also run the policies that call AWS, with your credentials')
     .option('--registries', 'also run the policies that contact image registries')
@@ -55,18 +58,17 @@ export function withJudging(base: Command, formats: object = FORMATS): Command {
 }
 
 /** The config's and, with `--against`, the other's. */
-export function deploymentsFrom({
-  config,
-  against,
-}: JudgingOptions): [Deployment] | [Deployment, Deployment] {
-  const deployment = deploymentFrom({ config });
-  return against ? [deployment, deploymentFrom({ config: against })] : [deployment];
+export type Deployments = [Deployment] | [Deployment, Deployment];
+
+export async function deploymentsFrom({ config, against }: JudgingOptions): Promise<Deployments> {
+  const deployment = await deploymentFrom({ config });
+  return against ? [deployment, await deploymentFrom({ config: against })] : [deployment];
 }
 
 /** The cluster that is judged for, with the config's policies and then, with `--against`, the other's. */
 export function simulatorsFrom(
   options: JudgingOptions,
-  [deployment, other] = deploymentsFrom(options),
+  [deployment, other]: Deployments,
 ): { cluster: Cluster; simulators: Simulator[] } {
   const cluster = judgedCluster(deployment.clusters, options);
   const simulators = [simulatorOf(deployment, cluster, options)];

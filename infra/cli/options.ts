@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { DEFAULT_CONFIG_FILE } from '../config/config-file.ts';
 import type { Deployment } from '../config/deployment.ts';
-import { DEFAULT_CONFIG_FILE, loadDeployment } from '../config/load.ts';
+import { loadOnDemand } from '../config/load-on-demand.ts';
 import type { KubeconfigOptions } from '../operate/kubeconfig.ts';
 import { guardAgainstStalls } from './stall-guard.ts';
 import { tell } from './terminal.ts';
@@ -58,9 +59,9 @@ export function durationOption(flags: string, description: string, usual: string
     .default(parseDuration(usual), usual);
 }
 
-export function deploymentFrom({ config }: ConfigOption): Deployment {
+export async function deploymentFrom({ config }: ConfigOption): Promise<Deployment> {
   guardAgainstStalls();
-  const deployment = loadDeployment(config);
+  const deployment = await loadOnDemand(config);
   for (const warning of deployment.warnings) tell(`warning: ${warning}`);
   return deployment;
 }

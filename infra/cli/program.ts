@@ -30,9 +30,7 @@ args.splice(1, 0, ...leading);
 /** Each file of commands/ exports the command of its name. Only the one that runs is loaded. */
 async function addCommands(): Promise<void> {
   if (args[0] === '--version' || args[0] === '-V') return;
-  const files = readdirSync(new URL('commands', import.meta.url))
-    .filter((file) => !file.endsWith('.d.ts'))
-    .map((file) => parse(file));
+  const files = readdirSync(packagePath('infra/cli/commands')).map((file) => parse(file));
   const asked = files.filter(({ name }) => name === args[0]);
   for (const { name, base } of asked.length > 0 ? asked : files) {
     const command: Command = (await import(`./commands/${base}`))[name];

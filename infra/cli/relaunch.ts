@@ -10,6 +10,17 @@ export const NODE_FLAGS = [
   '--disable-warning=ExperimentalWarning',
 ];
 
+/**
+ * Most commands compile once. For that, a thread to keep esbuild running costs more than it saves,
+ * and so does most of esbuild's collecting of garbage. A process has to start with these: esbuild
+ * hangs if the first changes after it was imported, as tsx imports it.
+ */
+const ESBUILD_SETTINGS = {
+  ESBUILD_WORKER_THREADS: '0',
+  ESBUILD_MAX_BUFFER: String(2 ** 30),
+  GOGC: '400',
+};
+
 export const STOP_SIGNALS: readonly NodeJS.Signals[] = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 
 /** 1 is kept for findings, such as a denied manifest. */
@@ -22,8 +33,9 @@ export function hasNodeFlags(): boolean {
 /** Runs this command line again under `NODE_FLAGS`, and ends as that process does. */
 export function relaunch(): void {
   const args = [...process.execArgv, ...NODE_FLAGS, ...process.argv.slice(1)];
+  const env = { ...ESBUILD_SETTINGS, ...process.env };
   // The channel carries nothing. It closes if this process is killed, and so tells the other.
-  const child = spawn(process.execPath, args, { stdio: [...descriptorsFor(args), 'ipc'] });
+  const child = spawn(process.execPath, args, { env, stdio: [...descriptorsFor(args), 'ipc'] });
   for (const signal of STOP_SIGNALS) process.on(signal, () => child.kill(signal));
   const fail = (cause: string) => {
     process.exitCode = COULD_NOT_RUN;

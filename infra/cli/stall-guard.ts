@@ -4,7 +4,7 @@
 import type * as Inspector from 'node:inspector';
 import { type MessagePort, Worker } from 'node:worker_threads';
 import { startWatchdog, type Watchdog } from '../../shared/policy/watchdog.ts';
-import { LOAD_LIMIT_MS, loadedModules } from '../loaders/load.ts';
+import { LOAD_LIMIT_MS, loadedModules } from '../loaders/modules.ts';
 import { noteFault } from './ending.ts';
 
 const BEAT_MS = 250;

@@ -1,12 +1,19 @@
 import { createRequire } from 'node:module';
-import { resolve } from 'node:path';
-import { type BuildFailure, type BuildOptions, buildSync } from 'esbuild';
+import {
+  type BuildFailure,
+  type BuildOptions,
+  type BuildResult,
+  build,
+  buildSync,
+  type Metafile,
+  type Plugin,
+} from 'esbuild';
 import { packagePath } from '../package-root.ts';
 
 export interface Compiled {
   readonly code: string;
-  /** The files that went into it, outside node_modules. */
-  readonly sources: string[];
+  /** The files that went into it, by their paths from the working directory. */
+  readonly inputs: Metafile['inputs'];
 }
 
 const require = createRequire(import.meta.url);
@@ -22,28 +29,39 @@ const OWN_EXPORTS = Object.fromEntries(
 /** Compiles TypeScript into one file. A policy can import `gatehouse` and `zod` from anywhere. */
 export function compile(options: BuildOptions): Compiled {
   try {
-    const { outputFiles, metafile } = buildSync({
-      ...options,
-      bundle: true,
-      write: false,
-      metafile: true,
-      platform: 'node',
-      target: 'node20',
-      logLevel: 'silent',
-      absWorkingDir: process.cwd(),
-      // The AWS SDK's CommonJS build cannot be tree-shaken.
-      mainFields: ['module', 'main'],
-      alias: { ...OWN_EXPORTS, ...options.alias },
-      nodePaths: require.resolve.paths('zod') ?? [],
-    });
-    const inputs = Object.keys(metafile.inputs).filter((input) => !input.includes('node_modules/'));
-    return { code: outputFiles[0]?.text ?? '', sources: inputs.map((input) => resolve(input)) };
+    return compiledIn(buildSync(inOneFile(options)));
   } catch (error) {
-    const messages = (error as Partial<BuildFailure>).errors?.map(({ location, text }) =>
-      location ? `${location.file}:${location.line}: ${text}` : text,
-    );
-    throw messages ? new Error(messages.join('; ')) : error;
+    throw located(error);
   }
+}
+
+function inOneFile(options: BuildOptions): BuildOptions {
+  return {
+    ...options,
+    bundle: true,
+    write: false,
+    metafile: true,
+    platform: 'node',
+    target: 'node20',
+    logLevel: 'silent',
+    absWorkingDir: process.cwd(),
+    // The AWS SDK's CommonJS build cannot be tree-shaken.
+    mainFields: ['module', 'main'],
+    alias: { ...OWN_EXPORTS, ...options.alias },
+    nodePaths: require.resolve.paths('zod') ?? [],
+  };
+}
+
+function compiledIn({ outputFiles, metafile }: BuildResult): Compiled {
+  return { code: outputFiles?.[0]?.text ?? '', inputs: metafile?.inputs ?? {} };
+}
+
+function located(error: unknown): unknown {
+  // What is compiled from a text is generated, so its lines would tell the user nothing.
+  const messages = (error as Partial<BuildFailure>).errors?.map(({ location, text }) =>
+    location && location.file !== '<stdin>' ? `${location.file}:${location.line}: ${text}` : text,
+  );
+  return messages ? new Error(messages.join('; ')) : error;
 }
 
 // CommonJS inside an ES module. `require` hands over a built-in module as it is, where `import`
@@ -58,7 +76,20 @@ const MODULE_FOOT =
 
 /** An ES module as Lambda loads it. */
 export function compileForLambda(source: string): string {
-  return compile({
+  return compile(forLambda(source)).code;
+}
+
+/** The same code, from the files that `plugin` serves, and without holding up this thread. */
+export async function compileForLambdaWith(plugin: Plugin, source: string): Promise<string> {
+  try {
+    return compiledIn(await build(inOneFile({ ...forLambda(source), plugins: [plugin] }))).code;
+  } catch (error) {
+    throw located(error);
+  }
+}
+
+function forLambda(source: string): BuildOptions {
+  return {
     stdin: { contents: source, resolveDir: packagePath('.'), loader: 'ts' },
     format: 'cjs',
     banner: { js: MODULE_HEAD },
@@ -72,5 +103,5 @@ export function compileForLambda(source: string): string {
     minifyWhitespace: true,
     // Node prints the line on which a process died.
     lineLimit: 500,
-  }).code;
+  };
 }

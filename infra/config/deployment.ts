@@ -2,6 +2,7 @@ import { DEFAULT_TOKEN_CACHE_SECONDS } from '../../shared/callers/authenticate.t
 import { isReadOnly } from '../../shared/cluster/permissions.ts';
 import { ownValue } from '../../shared/json/values.ts';
 import type { BoundPolicy, Mode, PolicySettings } from '../../shared/policy/bind.ts';
+import type { MeetsConditions } from '../../shared/policy/conditions.ts';
 import type { DeployedPolicy } from '../../shared/policy/deployed.ts';
 import { labelOf, titleOf } from '../../shared/policy/label.ts';
 import { softerOf } from '../../shared/policy/modes.ts';
@@ -52,6 +53,8 @@ export interface Deployment {
   readonly functions: readonly PlannedFunction[];
   readonly clusters: readonly Cluster[];
   readonly warnings: readonly string[];
+  /** May be absent if no policy has match conditions. */
+  readonly meetsConditions?: MeetsConditions;
 }
 
 export function policiesOf({ functions }: Deployment): PlannedPolicy[] {

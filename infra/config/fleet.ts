@@ -4,9 +4,9 @@ import * as z from 'zod';
 import { isRecord } from '../../shared/json/values.ts';
 import { InputError } from '../problems.ts';
 import { describeMistake, mistakesIn } from '../yaml/mistakes.ts';
+import { readConfigFile } from './config-file.ts';
 import { chooseCluster } from './deployment.ts';
 import { orEmpty } from './function-schema.ts';
-import { readConfigFile } from './load.ts';
 
 const text = z.string().optional();
 

@@ -1,34 +1,19 @@
-import { dirname, resolve } from 'node:path';
-import { InputError } from '../problems.ts';
-import type { Piece } from '../yaml/kubectl.ts';
-import { positionIn } from '../yaml/position.ts';
-import { parseYaml, readText, type YamlDocument } from '../yaml/read.ts';
+// Loading that is synchronous, as CDK constructors are, and so imports every language up front.
+import { meetsConditions } from '../../shared/simulator/conditions.ts';
+import { loadFolder } from '../loaders/policy-folder.ts';
+import { mistakesOfConditions } from './condition-mistakes.ts';
+import { readConfigFile, sourceOf } from './config-file.ts';
 import type { Deployment } from './deployment.ts';
-import { planDeployment } from './plan.ts';
-
-export const DEFAULT_CONFIG_FILE = 'gatehouse.yaml';
-const MAX_CONFIG_BYTES = 1_000_000;
-
-/** The file's one document, unchecked. */
-export function readConfigFile(file: string): YamlDocument & Piece {
-  const text = readText(file, MAX_CONFIG_BYTES);
-  // YAML 1.2, so that `mode: off` is the word and not a boolean.
-  const [document, extra] = parseYaml(text, file, '1.2');
-  if (!document)
-    throw new InputError([{ file, message: 'is empty; it needs a name and functions' }]);
-  if (extra) {
-    throw new InputError([
-      { file, line: extra.lineOf([]), message: 'a second document starts here; keep one' },
-    ]);
-  }
-  return { ...document, text, line: 1 };
-}
+import { planWithLanguages, type Source } from './plan.ts';
 
 /** Throws an `InputError` with the file and line of every mistake. */
 export function loadDeployment(file: string): Deployment {
   const document = readConfigFile(file);
-  return planDeployment(document.value, {
-    baseDir: dirname(resolve(file)),
-    locate: (path, offset) => ({ file, ...positionIn(document, path, offset) }),
-  });
+  return planDeployment(document.value, sourceOf(file, document));
+}
+
+/** The same for a config that is in no file. */
+export function planDeployment(input: unknown, source: Source): Deployment {
+  const languages = { loadFolder, mistakesOfConditions };
+  return { ...planWithLanguages(languages, input, source), meetsConditions };
 }

@@ -1,7 +1,7 @@
 import { folderParams } from '../engines/folder-params.ts';
-import { definitionFrom, loadDefinition } from '../loaders/load.ts';
-import type { Loader } from '../loaders/loader.ts';
-import { isPolicyFolder, loadFolder } from '../loaders/policy-folder.ts';
+import { isPolicyFolder } from '../loaders/is-folder.ts';
+import { definitionFrom, type LoadedDefinition } from '../loaders/load.ts';
+import type { loadFolder } from '../loaders/policy-folder.ts';
 import { InputError, type Problem } from '../problems.ts';
 import { type Mistake, mistakesIn, strictly, validParts } from '../yaml/mistakes.ts';
 import { type PlanWith, withClusterParams } from './cluster-params.ts';
@@ -14,7 +14,8 @@ import { planEntry, type SharedConfig } from './plan-function.ts';
 /** What the entries of one config share, and where their mistakes go. */
 export interface Planning {
   readonly baseDir: string;
-  readonly loaders?: readonly Loader[];
+  readonly loadDefinition: (use: string) => LoadedDefinition;
+  readonly loadFolder?: typeof loadFolder;
   readonly shared: SharedConfig;
   /** Unchecked. */
   readonly clusters: unknown;
@@ -29,14 +30,14 @@ export function planRawEntry(
   raw: Record<string, unknown>,
   planning: Planning,
 ): PlannedFunction[] {
-  const { baseDir, loaders, clusters, mistakes } = planning;
+  const { baseDir, loadFolder, clusters, mistakes } = planning;
   const config = validParts(functionSchema.shape, raw);
   const { use, params } = config;
   if (raw.use !== undefined && use === undefined) return [];
   try {
     const planWith =
-      !loaders && use && isPolicyFolder(use, baseDir)
-        ? () => planFolder(name, use, config, planning)
+      loadFolder && use && isPolicyFolder(use, baseDir)
+        ? () => planFolder(name, use, config, { ...planning, loadFolder })
         : plannerOf(name, config, planning);
     const usual = planWith(params, ['functions', name, 'params']);
     if (usual.length === 0) return [];
@@ -50,8 +51,8 @@ export function planRawEntry(
 
 /** Loads what an entry uses once, however many clusters have params for it. */
 function plannerOf(entry: string, config: FunctionConfig, planning: Planning): PlanWith {
-  const { baseDir, loaders, shared, mistakes } = planning;
-  const loaded = loadDefinition(config.use ?? entry, baseDir, loaders);
+  const { baseDir, loadDefinition, shared, mistakes } = planning;
+  const loaded = loadDefinition(config.use ?? entry);
   return (params, base) => {
     const checked = checkParams(strictly(loaded.definition.params), params, { base, baseDir });
     mistakes.push(...checked.mistakes);
@@ -65,7 +66,7 @@ function planFolder(
   entry: string,
   use: string,
   config: FunctionConfig,
-  { baseDir, shared, mistakes, inFolders }: Planning,
+  { baseDir, loadFolder, shared, mistakes, inFolders }: Required<Planning>,
 ): PlannedFunction[] {
   const given = config.params ?? {};
   const wrongParams = mistakesIn(folderParams, given, ['functions', entry, 'params']);

@@ -1,5 +1,7 @@
 import { shortened } from '../../shared/policy/bounds.ts';
+import { definitionLoader } from '../loaders/load.ts';
 import type { Loader } from '../loaders/loader.ts';
+import type { loadFolder } from '../loaders/policy-folder.ts';
 import { describeProblem, InputError, type Problem } from '../problems.ts';
 import {
   describeMistake,
@@ -11,7 +13,7 @@ import {
 import type { Path } from '../yaml/read.ts';
 import { mistakesOfBundles } from './bundle-mistakes.ts';
 import { mistakesOfClusterParams } from './cluster-params.ts';
-import { mistakesOfConditions } from './condition-mistakes.ts';
+import type { mistakesOfConditions } from './condition-mistakes.ts';
 import { type Deployment, type PlannedFunction, shownNameOf } from './deployment.ts';
 import { doubtsOf } from './doubts.ts';
 import { mistakesOfFleet } from './fleet-mistakes.ts';
@@ -30,23 +32,37 @@ export interface Source {
   locate?(path: Path, offset?: number): Omit<Problem, 'message'>;
 }
 
+/** What reads other languages than TypeScript. Only a config that uses one needs to be given it. */
+export interface Languages {
+  readonly loadFolder?: typeof loadFolder;
+  readonly mistakesOfConditions?: typeof mistakesOfConditions;
+}
+
 /**
  * Checks a config and loads its policies. Each check works from the raw input, so that one mistake
  * does not hide another: the `InputError` lists them all.
  */
-export function planDeployment(input: unknown, source: Source): Deployment {
-  const { baseDir, locate } = source;
+export function planWithLanguages(
+  languages: Languages,
+  input: unknown,
+  source: Source,
+): Deployment {
+  const { baseDir, loaders, locate } = source;
   const raw = recordIn(input);
   const mistakes = mistakesIn(configSchema, input);
   const shared = validParts(sharedSchema.shape, raw);
+  const entries = Object.entries(recordIn(raw.functions));
+  const uses = entries.map(([name, value]) => String(recordIn(value).use ?? name));
   const planning: Planning = {
-    ...source,
+    baseDir,
+    loadDefinition: definitionLoader(uses, baseDir, loaders),
+    loadFolder: loaders ? undefined : languages.loadFolder,
     shared,
     clusters: raw.clusters,
     mistakes,
     inFolders: { problems: [], warnings: [] },
   };
-  const functions = Object.entries(recordIn(raw.functions)).flatMap(([name, value]) =>
+  const functions = entries.flatMap(([name, value]) =>
     planRawEntry(name, recordIn(value), planning),
   );
   mistakes.push(
@@ -56,7 +72,7 @@ export function planDeployment(input: unknown, source: Source): Deployment {
     ...mistakesOfBundles(functions),
     ...mistakesOfWakes(functions),
     ...mistakesOfModes(raw, functions),
-    ...mistakesOfConditions(raw),
+    ...(languages.mistakesOfConditions?.(raw) ?? []),
     ...mistakesOfStack(raw, baseDir),
   );
   const located = (mistake: Mistake): Problem => ({

@@ -6,8 +6,9 @@ import type { KubernetesObject } from '../../shared/kubernetes/resource.ts';
 import type { AdmissionAnswer } from '../../shared/lambda/answer.ts';
 import { reviewFor } from '../../shared/review/request-for.ts';
 import { print, tell } from '../cli/terminal.ts';
+import { DEFAULT_CONFIG_FILE } from '../config/config-file.ts';
 import { chooseFunction } from '../config/deployment.ts';
-import { DEFAULT_CONFIG_FILE, loadDeployment } from '../config/load.ts';
+import { loadDeployment } from '../config/load.ts';
 import { withLocalStack } from '../local/temporary.ts';
 
 const CALLS = [

@@ -9,6 +9,8 @@ export interface LocalFunction {
   readonly name: string;
   /** Holds `index.mjs`. */
   readonly dir: string;
+  /** Is awaited before each process starts, for an artifact that is not there yet. */
+  readonly build?: () => Promise<void>;
   readonly memoryMb: number;
   readonly timeoutSeconds: number;
   readonly reservedConcurrency?: number;
@@ -90,7 +92,8 @@ export class FunctionPool {
   }
 
   async #start(): Promise<ChildProcess> {
-    const { name, dir, memoryMb, env } = this.#spec;
+    const { name, dir, build, memoryMb, env } = this.#spec;
+    if (build) await build();
     runtimeCode ??= compileForLambda("import './infra/gateway/runtime.ts';");
     const child = spawn(
       process.execPath,

@@ -1,5 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { isAbsolute, join, relative, resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import { jsonEqual } from '../../shared/json/values.ts';
 import { kindOf, type UnknownObject } from '../../shared/kubernetes/resource.ts';
 import type { Engine, EnginePart, Folder, FolderDocument, Spot } from '../engines/engine.ts';
@@ -9,7 +8,7 @@ import { kubernetes } from '../engines/kubernetes/index.ts';
 import { kyverno } from '../engines/kyverno/index.ts';
 import { namesOf, originOf } from '../engines/names.ts';
 import { resourceFinders } from '../engines/resources.ts';
-import { MANIFEST_NAME, manifestFilesUnder } from '../files/walk.ts';
+import { manifestFilesUnder } from '../files/walk.ts';
 import { InputError, type Problem } from '../problems.ts';
 import { contentsOf } from './documents.ts';
 import { kustomizeWarnings, problemsOfStrays } from './strays.ts';
@@ -20,17 +19,6 @@ const ENGINES: readonly Engine[] = [kubernetes, gatekeeper, kyverno];
 export interface LoadedFolder {
   readonly parts: readonly EnginePart[];
   readonly warnings: readonly Problem[];
-}
-
-/** Whether `use` names YAML. A folder that can be imported is a TypeScript policy. */
-export function isPolicyFolder(use: string, baseDir: string): boolean {
-  if (!use.startsWith('.') && !isAbsolute(use)) return false;
-  const path = resolve(baseDir, use);
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats?.isDirectory()) return stats !== undefined && MANIFEST_NAME.test(path);
-  const manifest = join(path, 'package.json');
-  const isPackage = existsSync(manifest) && /"(main|module)"/.test(readFileSync(manifest, 'utf8'));
-  return !isPackage && !readdirSync(path).some((name) => /^index\.[jt]sx?$/.test(name));
 }
 
 /** Throws an `InputError` that lists all that cannot be honoured. */

@@ -5,15 +5,15 @@ import {
   QUEUES_VARIABLE,
   WAKER_FUNCTION,
 } from '../../shared/wake/names.ts';
-import type { BuiltFunction } from '../artifacts/build.ts';
 import type { Layer } from '../artifacts/layer.ts';
 import type { LocalFunction } from '../gateway/function-pool.ts';
+import type { LateFunction } from './late-builds.ts';
 
 const AWS_SETTING = /^AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|REGION|ENDPOINT_URL\w*)$/;
 
 /** A function with the environment that it gets on this machine. Without queues, a job uses none. */
 export function localFunction(
-  built: BuiltFunction,
+  built: LateFunction,
   secretStoreUrl: string,
   queuesUrl?: string,
 ): LocalFunction {

@@ -12,6 +12,7 @@ import { type HttpAnswer, postJson } from '../operate/post.ts';
 import { type AccountFor, accountsThrough } from './accounts.ts';
 import { type LocalCaller, prepareCaller } from './callers.ts';
 import { localFunction } from './environment.ts';
+import { buildLate } from './late-builds.ts';
 import { startQueues } from './queues.ts';
 import { startSecretStore } from './secret-store.ts';
 
@@ -19,6 +20,8 @@ export interface LocalStackOptions {
   readonly stateDir: string;
   readonly port?: number;
   readonly accountFor?: AccountFor;
+  /** Leaves the build of each artifact to its function's first call. */
+  readonly buildsLate?: boolean;
   readonly onLog: OnLog;
 }
 
@@ -52,6 +55,7 @@ export async function startLocalStack(
   options: LocalStackOptions,
 ): Promise<LocalStack> {
   const { port, onLog, accountFor = accountsThrough(undefined) } = options;
+  const build = options.buildsLate ? buildLate : buildDeployment;
   const stateDir = resolve(options.stateDir);
   const identity = await openServingIdentity(stateDir, (message) => onLog('gateway', message));
   const { authority } = identity;
@@ -71,7 +75,7 @@ export async function startLocalStack(
     host,
     ca: authority.cert,
     async deploy(next) {
-      const built = buildDeployment(next, join(stateDir, 'functions'));
+      const built = build(next, join(stateDir, 'functions'));
       for (const cluster of next.clusters) {
         const caller = await prepareCaller(join(stateDir, 'clusters', cluster.name), cluster, {
           host,

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { planDeployment } from '../../infra/config/plan.ts';
+import { planDeployment } from '../../infra/config/load.ts';
 import { startLocalStack } from '../../infra/local/local-stack.ts';
 import { reviewFor } from '../../shared/review/request-for.ts';
 import { configFile, folderWith } from '../harness/files.ts';

@@ -51,7 +51,7 @@ export function run(program, args, options) {
   return start(program, args, options).done;
 }
 
-function throughTsx(file) {
+export function throughTsx(file) {
   return ['--import', packagePath('node_modules/tsx/dist/loader.mjs'), packagePath(file)];
 }
 

@@ -7,7 +7,14 @@ import type { AuditScope, ReportEntry } from '../../report/format.ts';
 import { AUDIT_FORMATS } from '../../report/write.ts';
 import { fleetFrom } from '../audited-fleet.ts';
 import { type DraftOptions, exemptionDrafter } from '../drafting.ts';
-import { deploymentsFrom, headingOf, report, simulatorsFrom, withJudging } from '../judging.ts';
+import {
+  type Deployments,
+  deploymentsFrom,
+  headingOf,
+  report,
+  simulatorsFrom,
+  withJudging,
+} from '../judging.ts';
 import { command, durationOption, inContextOf, withKubeconfig } from '../options.ts';
 import { tell } from '../terminal.ts';
 
@@ -21,8 +28,6 @@ interface Audit {
   readonly clusters: readonly Pick<AuditedCluster, 'name' | 'simulators'>[];
   readonly entries: AsyncIterable<ReportEntry>;
 }
-
-type Deployments = ReturnType<typeof deploymentsFrom>;
 
 const PROGRESS_INTERVAL_MS = 2000;
 
@@ -54,7 +59,7 @@ export const audit = withKubeconfig(
       );
     if (draftExemptions === undefined && audit.getOptionValueSource('expiresIn') === 'cli')
       throw new Error('--expires-in applies only with --draft-exemptions');
-    const deployments = deploymentsFrom(options);
+    const deployments = await deploymentsFrom(options);
     const [current, latest = current] = deployments;
     const { clusters, entries } = (allClusters ? auditOfAll : auditOfOne)(deployments, options);
     const scope = scopeOf(current.name, clusters);

@@ -7,8 +7,8 @@ import { print } from '../terminal.ts';
 
 export const build = command('build', 'Write the artifacts that CDK deploys', ['build --out dist'])
   .option('--out <dir>', 'where to write <function>/index.mjs', 'dist')
-  .action((options: ConfigOption & { out: string }) => {
-    const deployment = deploymentFrom(options);
+  .action(async (options: ConfigOption & { out: string }) => {
+    const deployment = await deploymentFrom(options);
     lockFolder(options.out);
     for (const { dir } of buildDeployment(deployment, options.out)) {
       const file = join(dir, 'index.mjs');

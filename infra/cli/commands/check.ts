@@ -8,7 +8,14 @@ import { openKubeconfig } from '../../operate/kubeconfig.ts';
 import { visible } from '../../report/escape.ts';
 import type { ReportEntry } from '../../report/format.ts';
 import { FORMATS } from '../../report/write.ts';
-import { headingOf, type JudgingOptions, report, simulatorsFrom, withJudging } from '../judging.ts';
+import {
+  deploymentsFrom,
+  headingOf,
+  type JudgingOptions,
+  report,
+  simulatorsFrom,
+  withJudging,
+} from '../judging.ts';
 import { collect, command, inContextOf, withKubeconfig } from '../options.ts';
 import { tell } from '../terminal.ts';
 
@@ -42,7 +49,7 @@ export const check = withKubeconfig(
   .option('--as <user>', 'who creates the objects (default: gatehouse)')
   .option('--as-group <group>', "one of that user's groups; repeatable", collect)
   .action(async (paths: string[], options: Options) => {
-    const { cluster: entry, simulators } = simulatorsFrom(options);
+    const { cluster: entry, simulators } = simulatorsFrom(options, await deploymentsFrom(options));
     const cluster =
       options.kubeconfig || options.context
         ? await openKubeconfig(inContextOf(entry, options))

@@ -39,6 +39,7 @@ interface Options extends ConfigOption, KubeconfigOptions {
   readonly cluster?: string;
   readonly install?: boolean;
   readonly ownAccounts?: boolean;
+  readonly prebuild?: boolean;
 }
 
 export const dev = withKubeconfig(
@@ -59,11 +60,12 @@ export const dev = withKubeconfig(
     '--own-accounts',
     "read the cluster under each function's RBAC, not as the kubeconfig's user",
   )
+  .option('--prebuild', 'build every function before serving (default: each at its first call)')
   .action(serve);
 
 async function serve(options: Options): Promise<void> {
   const stateDir = resolve(options.state);
-  let deployment = deploymentFrom(options);
+  let deployment = await deploymentFrom(options);
   const kubeconfig =
     options.kubeconfig || options.context ? await openKubeconfig(options) : undefined;
   if (options.install && !kubeconfig)
@@ -87,6 +89,7 @@ async function serve(options: Options): Promise<void> {
     stateDir,
     port: options.port,
     accountFor,
+    buildsLate: !options.prebuild,
     onLog: printLog,
   });
 
@@ -102,7 +105,7 @@ async function serve(options: Options): Promise<void> {
 
   async function rebuild(): Promise<void> {
     try {
-      const next = deploymentFrom(options);
+      const next = await deploymentFrom(options);
       if (next.name !== deployment.name) throw new Error('a change of name needs a restart');
       await stack.deploy(next);
       deployment = next;

@@ -53,7 +53,7 @@ export const invoke = withKubeconfig(
     'the entry of `clusters` to call as (default: that of --context, or the first)',
   )
   .action(async (name: string, path: string, options: Options) => {
-    const deployment = deploymentFrom(options);
+    const deployment = await deploymentFrom(options);
     const callable = [
       ...policiesOf(deployment)
         .filter((planned) => !isFromFolder(planned))

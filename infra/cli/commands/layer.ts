@@ -15,8 +15,8 @@ export const layer = command('layer', 'Build the Lambda layer that holds a progr
     "a layer that a function of the config needs (default: the built-ins' one, or the only one)",
   )
   .option('--binary <file>', "the program's Linux binary (default: the one on the PATH)")
-  .action((named: string | undefined, options: ConfigOption & { binary?: string }) => {
-    const deployment = deploymentFrom(options);
+  .action(async (named: string | undefined, options: ConfigOption & { binary?: string }) => {
+    const deployment = await deploymentFrom(options);
     const builtIns = [...builtInModules().values()];
     const needed = deployment.functions.flatMap((planned) => {
       const found = layerOf(deployment, planned);

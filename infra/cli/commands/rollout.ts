@@ -76,7 +76,7 @@ export const rollout = withClientCertificate(
   .option('--app <command>', 'the CDK app (default: that of cdk.json)')
   .addHelpText('after', EXIT_CODES_HELP)
   .action(async ({ stack: only, ...options }: Options) => {
-    const deployment = deploymentFrom(options);
+    const deployment = await deploymentFrom(options);
     const access = fleetAccessFrom(options);
     const fleet = { ...access.fleet, clusters: deployment.clusters };
     const all = stackKeysOf(fleet, fleet.clusters);

@@ -31,7 +31,7 @@ export const run = withKubeconfig(
     "without the job's service account, fail and do not act as the kubeconfig's user",
   )
   .action(async (name: string, options: Options) => {
-    const deployment = deploymentFrom(options);
+    const deployment = await deploymentFrom(options);
     const job = chooseFunction(
       deployment.functions.filter(({ type }) => type === 'job'),
       name,

@@ -9,6 +9,8 @@ import { packagePath } from '../../../infra/package-root.ts';
 const CHECKOUT = packagePath('./');
 const esbuild = () => createRequire(import.meta.url)('esbuild');
 
+export const build = (options) => esbuild().build(options);
+
 export function buildSync(options) {
   const dir = process.env.GATEHOUSE_TEST_BUILDS;
   if (!dir || options.write !== false || !options.metafile) return esbuild().buildSync(options);

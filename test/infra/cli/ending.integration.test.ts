@@ -211,7 +211,7 @@ test('a folder that one run writes to is refused to others, until that run is go
   onTestFinished,
 }) => {
   const cwd = project();
-  const first = launch(['dev', '--port', '0', '--state', 'cdk.out'], { cwd });
+  const first = launch(['dev', '--prebuild', '--port', '0', '--state', 'cdk.out'], { cwd });
   onTestFinished(() => first.stop());
   await first.until(() => first.stderr.includes('serving'));
   const files = ['webhooks.yaml', 'functions/rule/index.mjs', 'gatehouse.lock'];

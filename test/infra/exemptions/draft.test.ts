@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { loadDeployment, readConfigFile } from '../../../infra/config/load.ts';
+import { readConfigFile } from '../../../infra/config/config-file.ts';
+import { loadDeployment } from '../../../infra/config/load.ts';
 import { withExemptions } from '../../../infra/exemptions/config-text.ts';
 import { Violators } from '../../../infra/exemptions/violators.ts';
 import { configFile } from '../../harness/files.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { planDeployment } from '../../../infra/config/plan.ts';
+import { planDeployment } from '../../../infra/config/load.ts';
 import { clusterReleaseOf } from '../../../infra/manifests/release.ts';
 import { webhooksIn } from '../../../infra/manifests/webhook-configuration.ts';
 import { folderWith } from '../../harness/files.ts';
