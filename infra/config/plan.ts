@@ -109,9 +109,13 @@ function mistakesOfModes(raw: Record<string, unknown>, functions: readonly Plann
   const entries = Object.keys(recordIn(raw.functions));
   const known = [...new Set([...entries, ...functions.map(shownNameOf)])];
   const message = `is not a function; the functions are ${shortened(known.join(', '))}`;
+  // Nothing is known of the policies of a folder that was refused.
+  const unloaded = entries.filter((entry) => !functions.some((one) => one.entry === entry));
+  const isUnknown = (key: string) =>
+    !known.includes(key) && !unloaded.some((entry) => key.startsWith(`${entry}/`));
   return Object.entries(recordIn(raw.clusters)).flatMap(([name, cluster]) =>
     Object.keys(recordIn(recordIn(cluster).modes))
-      .filter((key) => !known.includes(key))
+      .filter(isUnknown)
       .map((key) => ({ path: ['clusters', name, 'modes', key], message })),
   );
 }

@@ -266,3 +266,15 @@ describe('modes and exemptions', () => {
     expect(exempting('gone').warnings).toEqual([expect.stringContaining('gone')]);
   });
 });
+
+test('a refused folder does not make the mode of one of its policies a mistake too', () => {
+  const broken = boundPolicy('broken', { validations: [{ expression: '1 +' }] });
+  const loading = () =>
+    load(
+      { 'a.yaml': FIRST, 'b.yaml': broken },
+      {},
+      { clusters: { lab: { modes: { 'old/first': 'warn' } } } },
+    );
+  expect(loading).toThrow('b.yaml');
+  expect(loading).not.toThrow('is not a function');
+});
