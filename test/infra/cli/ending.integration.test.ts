@@ -142,10 +142,11 @@ describe('output that is lost', () => {
   test.each(['check pod.yaml', 'invoke rule pod.yaml', 'build', 'init new', '--version'])(
     'to a full disk fails `%s`',
     async (line) => {
-      const { code, stderr } = await inShell(`"$@" ${line} > /dev/full`, project());
-      expect([code, stderr.match(/cannot write to standard output: ENOSPC/g)?.length]).toEqual([
-        2, 1,
-      ]);
+      // A busy machine can take more than the project's 3 s to start the function for `invoke`.
+      const cwd = project({ functions: { rule: { use: './rule.ts', timeoutSeconds: 30 } } });
+      const { code, stderr } = await inShell(`"$@" ${line} > /dev/full`, cwd);
+      const complaints = stderr.match(/cannot write to standard output: ENOSPC/g);
+      expect([code, complaints?.length], stderr).toEqual([2, 1]);
     },
   );
 
