@@ -2,7 +2,6 @@ import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Deployment } from '../config/deployment.ts';
 import { namespaceOf } from '../manifests/prerequisites.ts';
-import type { ClusterRelease } from '../manifests/release.ts';
 import { toYaml } from '../yaml/write.ts';
 import type { LocalStack } from './local-stack.ts';
 
@@ -19,17 +18,23 @@ export function writeStateFiles(
   stateDir: string,
   deployment: Deployment,
   stack: LocalStack,
-  chosen: string | undefined,
+  chosen: string,
 ): void {
-  const write = (dir: string, { prerequisites, configurations }: ClusterRelease) => {
+  const textsOf = (cluster: string) => {
+    const { prerequisites, configurations } = stack.release(cluster);
     // kubectl fails on a file with no objects, so there is always the namespace.
     const objects = prerequisites.length > 0 ? prerequisites : [namespaceOf(deployment.name)];
-    writeFileSync(join(dir, PREREQUISITES_FILE), toYaml(objects));
-    const partial = join(dir, `${WEBHOOKS_FILE}.new`);
-    writeFileSync(partial, toYaml(configurations), { mode: 0o600 });
-    renameSync(partial, join(dir, WEBHOOKS_FILE));
+    return { prerequisites: toYaml(objects), webhooks: toYaml(configurations) };
   };
+  const ofChosen = textsOf(chosen);
   for (const { name } of deployment.clusters)
-    write(join(stateDir, 'clusters', name), stack.release(name));
-  write(stateDir, stack.release(chosen));
+    write(join(stateDir, 'clusters', name), name === chosen ? ofChosen : textsOf(name));
+  write(stateDir, ofChosen);
+}
+
+function write(dir: string, texts: { prerequisites: string; webhooks: string }): void {
+  writeFileSync(join(dir, PREREQUISITES_FILE), texts.prerequisites);
+  const partial = join(dir, `${WEBHOOKS_FILE}.new`);
+  writeFileSync(partial, texts.webhooks, { mode: 0o600 });
+  renameSync(partial, join(dir, WEBHOOKS_FILE));
 }

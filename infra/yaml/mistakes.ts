@@ -10,9 +10,12 @@ export interface Mistake {
   readonly message: string;
 }
 
+/** Most of these schemas parse one value, so generating code for them would cost more than it saves. */
+const ONCE = { jitless: true };
+
 /** Checks `value`, which sits at `base` in the config. */
 export function mistakesIn(schema: z.core.$ZodType, value: unknown, base: Path = []): Mistake[] {
-  const result = z.safeParse(schema, value, { error: wording, reportInput: true });
+  const result = z.safeParse(schema, value, { ...ONCE, error: wording, reportInput: true });
   return (result.error?.issues ?? []).flatMap((issue) => {
     const path = [...base, ...issue.path];
     if (issue.code === 'unrecognized_keys') {
@@ -73,5 +76,5 @@ export function validParts<Shape extends z.ZodRawShape>(
   const valid = Object.entries(shape).filter(
     ([key, schema]) => z.safeParse(schema, raw[key]).success,
   );
-  return z.object(shape).parse(Object.fromEntries(valid.map(([key]) => [key, raw[key]])));
+  return z.object(shape).parse(Object.fromEntries(valid.map(([key]) => [key, raw[key]])), ONCE);
 }

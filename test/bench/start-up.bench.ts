@@ -11,7 +11,7 @@ import { run, start, startTypeScript } from '../harness/processes.ts';
 import { markdownTable, median, rounded } from './statistics.ts';
 
 const SIZES = [5, 50];
-const SAMPLES = 3;
+const SAMPLES = 5;
 const MOST_GROWTH = 2;
 const TICKS_PER_SECOND = 100;
 

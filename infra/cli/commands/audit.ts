@@ -6,7 +6,7 @@ import { openKubeconfig } from '../../operate/kubeconfig.ts';
 import type { AuditScope, ReportEntry } from '../../report/format.ts';
 import { AUDIT_FORMATS } from '../../report/write.ts';
 import { fleetFrom } from '../audited-fleet.ts';
-import { type DraftOptions, exemptionDrafter } from '../drafting.ts';
+import type { DraftOptions } from '../drafting.ts';
 import {
   type Deployments,
   deploymentsFrom,
@@ -63,10 +63,16 @@ export const audit = withKubeconfig(
     const [current, latest = current] = deployments;
     const { clusters, entries } = (allClusters ? auditOfAll : auditOfOne)(deployments, options);
     const scope = scopeOf(current.name, clusters);
+    // Imported late: it loads its draft synchronously, and so brings every engine with it.
     const drafter =
       draftExemptions === undefined
         ? undefined
-        : exemptionDrafter(draftExemptions, latest, scope, options);
+        : (await import('../drafting.ts')).exemptionDrafter(
+            draftExemptions,
+            latest,
+            scope,
+            options,
+          );
     const simulators = clusters.flatMap((cluster) => cluster.simulators);
     const format = AUDIT_FORMATS[output]({ ...headingOf('audit', simulators, options), scope });
     const summary = await report(drafter?.watching(entries) ?? entries, format, options);

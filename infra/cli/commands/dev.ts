@@ -95,8 +95,8 @@ async function serve(options: Options): Promise<void> {
 
   async function publish(): Promise<void> {
     const { name: cluster } = judgedCluster(deployment.clusters, options);
-    const { prerequisites, configurations } = stack.release(cluster);
     if (installation) {
+      const { prerequisites, configurations } = stack.release(cluster);
       await applyPrerequisites(installation, prerequisites);
       await applyConfigurations(installation, configurations);
     }
