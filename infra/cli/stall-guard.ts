@@ -4,7 +4,8 @@
 import type * as Inspector from 'node:inspector';
 import { type MessagePort, Worker } from 'node:worker_threads';
 import { startWatchdog, type Watchdog } from '../../shared/policy/watchdog.ts';
-import { LOAD_LIMIT_MS, loadedModules } from '../loaders/modules.ts';
+import { LOAD_LIMIT_MS } from '../loaders/modules.ts';
+import { policyFileIn } from '../loaders/stack-traces.ts';
 import { noteFault } from './ending.ts';
 
 const BEAT_MS = 250;
@@ -54,7 +55,7 @@ function hasStalled(): boolean {
   Error.stackTraceLimit = Infinity;
   const { stack = '' } = new Error();
   Error.stackTraceLimit = stackTraceLimit;
-  const module = [...loadedModules].find((file) => stack.includes(`${file}:`));
+  const module = policyFileIn(stack);
   if (!module || ++samples <= MAX_SAMPLES) return false;
   samples = 0;
   noteFault(`${module} was stopped after it had run for ${LOAD_LIMIT_MS / 1000} s without a pause`);

@@ -5,12 +5,10 @@ import { pathToFileURL } from 'node:url';
 import { compileFunction, createContext, runInContext } from 'node:vm';
 import { isRecord } from '../../shared/json/values.ts';
 import { type Compiled, compile } from '../compiler/compile.ts';
+import { nameForStacks } from './stack-traces.ts';
 
 /** Lambda gives a function no longer than this to load. */
 export const LOAD_LIMIT_MS = 10_000;
-
-/** Each module that has been run in this process, as stack traces name it. */
-export const loadedModules = new Set<string>();
 
 interface Imported {
   readonly exported: unknown;
@@ -18,31 +16,42 @@ interface Imported {
   readonly sources: string[];
 }
 
+type Importer = (module: string) => Imported;
+
 /**
  * Gives a module's default export. Nearly all that a policy compiles to is zod and Gatehouse, so
  * the `expected` modules are compiled at once. Each import still runs that code anew, and so
  * shares no state with another.
  */
-export function moduleImporter(expected: readonly string[]): (module: string) => Imported {
+export function moduleImporter(expected: readonly string[]): Importer {
   const modules = [...new Set(expected)].sort();
-  const together = modules.length > 1 ? unlessBroken(() => compileModules(modules)) : undefined;
-  const importers = new Map<string, () => Imported>();
-  return (module) => {
-    const compiled = () =>
-      together && modules.includes(module) ? together : compileModules([module]);
-    const importer = importers.get(module) ?? importerOf(module, compiled());
-    importers.set(module, importer);
-    return importer();
-  };
+  const together = modules.length > 0 ? unlessBroken(() => importerOf(modules)) : undefined;
+  return (module) =>
+    (together && modules.includes(module) ? together : importerOf([module]))(module);
 }
 
 /** Compiled one by one, each broken module then gets its own error. */
-function unlessBroken(attempt: () => Compiled): Compiled | undefined {
+function unlessBroken(attempt: () => Importer): Importer | undefined {
   try {
     return attempt();
   } catch {
     return undefined;
   }
+}
+
+function importerOf(modules: readonly string[]): Importer {
+  const compiled = compileModules(modules);
+  const filename = nameForStacks(compiled);
+  const define = compileFunction(compiled.code, ['module', 'require', '$url'], { filename });
+  function run(module: string): unknown {
+    const loaded: { exports: Record<string, () => { default?: unknown }> } = { exports: {} };
+    define(loaded, createRequire(module), pathToFileURL(module).href);
+    return loaded.exports[module]?.().default;
+  }
+  return (module) => ({
+    exported: withinLoadLimit(() => run(module)),
+    sources: sourcesOf(module, compiled.inputs),
+  });
 }
 
 /** The code exports a function for each module, which runs that one alone. */
@@ -67,18 +76,6 @@ function sourcesOf(module: string, inputs: Compiled['inputs']): string[] {
   return [...reached]
     .filter((input) => input in inputs && !input.includes('node_modules/'))
     .map((input) => resolve(input));
-}
-
-function importerOf(module: string, { code, inputs }: Compiled): () => Imported {
-  const sources = sourcesOf(module, inputs);
-  const define = compileFunction(code, ['module', 'require', '$url'], { filename: module });
-  loadedModules.add(module);
-  function run(): unknown {
-    const loaded: { exports: Record<string, () => { default?: unknown }> } = { exports: {} };
-    define(loaded, createRequire(module), pathToFileURL(module).href);
-    return loaded.exports[module]?.().default;
-  }
-  return () => ({ exported: withinLoadLimit(run), sources });
 }
 
 /** Only code that is called from a context can be given a time limit. */

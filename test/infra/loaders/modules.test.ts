@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { moduleImporter } from '../../../infra/loaders/modules.ts';
+import { policyFileIn } from '../../../infra/loaders/stack-traces.ts';
 import { folderWith } from '../../harness/files.ts';
 
 function importerOf(files, ...expected) {
@@ -40,4 +41,12 @@ test('one that does not compile has its own error, and the others load', () => {
   expect(load('good.ts').exported).toBe(1);
   expect(() => load('syntax.ts')).toThrow(/^[^;]*syntax\.ts:2: Expected identifier/);
   expect(() => load('typo.ts')).toThrow(/typo\.ts:1: No matching export .* "Pood"$/);
+});
+
+test('a stack trace tells which of them is running', () => {
+  const calling = 'export default (call) => call();';
+  const { at, load } = importerOf({ 'a.ts': calling, 'b.ts': calling }, 'a.ts', 'b.ts');
+  const running = () => policyFileIn(new Error().stack);
+  for (const file of ['a.ts', 'b.ts']) expect(load(file).exported(running)).toBe(at(file));
+  expect(running()).toBeUndefined();
 });
