@@ -13,7 +13,7 @@ const params = z
       .optional(z.array(imagePrefix).check(z.minLength(1)))
       .check(
         z.describe(
-          'Hosts or `host/path` prefixes, matched by whole segments, with `*` for a region or a label under your own domain. `nginx` is `docker.io/library/nginx`. Without it, any registry will do.',
+          'The allowed hosts or `host/path` prefixes, matched by whole segments. In a host, `*` may stand for a region or for a label under your own domain. `nginx` counts as `docker.io/library/nginx`. Without this param, any registry is allowed.',
         ),
       ),
     forbidLatest: z

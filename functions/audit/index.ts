@@ -16,7 +16,11 @@ const resource = z
 const params = z.strictObject({
   resources: z
     .optional(z.array(resource))
-    .check(z.describe('More kinds to list, for policies that are on every kind: `plural.group`.')),
+    .check(
+      z.describe(
+        'More kinds to list for the policies that are on every kind. Write each as `plural.group`.',
+      ),
+    ),
   registries: z
     ._default(z.boolean(), false)
     .check(
@@ -27,7 +31,11 @@ const params = z.strictObject({
     .check(z.describe('The most findings that one pass logs. All of them are counted.')),
   maxFindingsPerNamespace: z
     .optional(z.int().check(z.minimum(0)))
-    .check(z.describe('The most of those for one namespace, so that it cannot crowd out others.')),
+    .check(
+      z.describe(
+        'The most findings that are logged for one namespace, so that it cannot crowd out others.',
+      ),
+    ),
 });
 
 export default defineJudgingJob({

@@ -27,7 +27,7 @@ export default defineMutator({
         ._default(z.boolean(), false)
         .check(
           z.describe(
-            "Read the selector of each Pod's owner from the cluster. A workload that is older than the label and rules it out then loses no Pod. It needs access to the cluster.",
+            "Read the selector of each Pod's owner from the cluster, so that an older workload whose selector rules out a label loses no Pod. The function then needs access to the cluster.",
           ),
         ),
     })

@@ -23,7 +23,7 @@ const params = z
       .check(
         z.minLength(1),
         z.describe(
-          'ECR hosts or `host/path` prefixes, with `*` for any region. The IAM role reaches these alone, and other images are not judged.',
+          'ECR hosts or `host/path` prefixes, with `*` for any region. The IAM role can read only these, and other images are not judged.',
         ),
       ),
     severity: z
@@ -35,7 +35,9 @@ const params = z
     unscanned: z
       ._default(z.enum(['deny', 'warn']), 'deny')
       .check(
-        z.describe('For an image that is absent, or whose scan is missing, pending or failed.'),
+        z.describe(
+          'What to do with an image that is absent, or whose scan is missing, pending or failed.',
+        ),
       ),
   })
   .check(z.meta({ examples: [{ registries: [`${EXAMPLE}/apps`], severity: 'HIGH' }] }));

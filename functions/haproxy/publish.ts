@@ -31,7 +31,9 @@ const params = z
     leaveOutRejected: z
       ._default(z.boolean(), false)
       .check(
-        z.describe('Publish without the objects that break the output, rather than keep the last.'),
+        z.describe(
+          'Publish without the objects that break the output. Otherwise the last good output stays.',
+        ),
       ),
   })
   .check(z.meta({ examples: [EXAMPLE] }));

@@ -84,24 +84,28 @@ export const sidecarParams = z
         z.minLength(1),
         distinctNames,
         z.describe(
-          "Containers as a Pod spells them. They start in this order, before the Pod's own init containers. One whose name the Pod already uses is left out.",
+          "The sidecars, written as in a Pod. They start in this order, before the Pod's own init containers. A sidecar is left out if the Pod already uses its name.",
         ),
       ),
     volumes: z
       ._default(z.array(z.looseObject({ name: dnsLabel })).check(distinctNames), [])
-      .check(z.describe("Volumes as a Pod spells them. The Pod's own volume of that name wins.")),
+      .check(
+        z.describe(
+          'Volumes to add, written as in a Pod. If the Pod has a volume of the same name, it keeps its own.',
+        ),
+      ),
     volumeMounts: z
       ._default(z.array(mount).check(distinctPaths), [])
       .check(
         z.describe(
-          "Mounts for the Pod's own `containers`. One whose volume or path a container already mounts is left out.",
+          "Mounts to add to the Pod's own `containers`. A mount is left out of a container that already mounts its volume or path.",
         ),
       ),
     os: z
       .optional(z.enum(['linux', 'windows']))
       .check(
         z.describe(
-          "The system that the sidecars' images run on. A Pod for the other gets none. Without it, they are taken to run on both.",
+          "The system that the sidecars' images run on. A Pod for the other system gets no sidecars. Without this param, Pods of both systems get them.",
         ),
       ),
   })

@@ -10,13 +10,21 @@ export const params = z
       .check(z.describe("One model's namespace. Without it, the entry serves every model.")),
     modelName: z
       .optional(identifier)
-      .check(z.describe("With `namespace`: the model's name, without its owner.")),
+      .check(z.describe("The model's name, without its owner. Give it together with `namespace`.")),
     modelUUID: z
       .optional(identifier)
-      .check(z.describe('Needed for label version 2, unless the model is named `controller`.')),
+      .check(
+        z.describe(
+          "The model's UUID. It is needed for label version 2, unless the model is named `controller`.",
+        ),
+      ),
     controllerUUID: z
       .optional(identifier)
-      .check(z.describe('Needed for label version 2 if the model is named `controller`.')),
+      .check(
+        z.describe(
+          "The controller's UUID. It is needed for label version 2 if the model is named `controller`.",
+        ),
+      ),
     labelVersion: z
       .optional(z.literal([0, 1, 2]))
       .check(z.describe("Juju's label scheme. By default it is read from the namespace's labels.")),

@@ -10,7 +10,11 @@ export default defineValidator({
   operations: ['CREATE'],
   params: z
     .strictObject({
-      pattern: regularExpression.check(z.describe('A regular expression, not anchored.')),
+      pattern: regularExpression.check(
+        z.describe(
+          'A regular expression that the name must match. Write `^…$` to match all of it.',
+        ),
+      ),
     })
     .check(z.meta({ examples: [{ pattern: '^team-' }] })),
   // Repetition can backtrack without end, and each `?` or `|` can double the work.

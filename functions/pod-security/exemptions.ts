@@ -19,15 +19,24 @@ export function someOf<S extends z.core.$ZodType>(item: S, description: string) 
 
 export const exemption = z
   .strictObject({
-    reason: z.string().check(z.minLength(1), z.describe('Logged with each use.')),
-    controls: someOf(z.enum(Object.keys(CONTROLS)), 'Only these controls.'),
-    images: someOf(imagePrefix, 'Only containers whose image is at or below one of these.'),
-    containers: someOf(dnsLabel, 'Only containers of these names. Anyone can choose a name.'),
-    namespaces: someOf(dnsLabel, 'Only in these namespaces.'),
-    clusters: someOf(z.string(), 'Only in these entries of `clusters`.'),
+    reason: z
+      .string()
+      .check(z.minLength(1), z.describe('Why the exemption exists. It is logged with each use.')),
+    controls: someOf(z.enum(Object.keys(CONTROLS)), 'Excuse only these controls.'),
+    images: someOf(imagePrefix, 'Excuse only containers whose image is at or below one of these.'),
+    containers: someOf(
+      dnsLabel,
+      'Excuse only containers with these names. Remember that anyone can choose a name.',
+    ),
+    namespaces: someOf(dnsLabel, 'Apply only in these namespaces.'),
+    clusters: someOf(z.string(), 'Apply only in these entries of `clusters`.'),
     expires: z
       .optional(expiry)
-      .check(z.describe('A time, or a date, which lasts to the end of that day in UTC.')),
+      .check(
+        z.describe(
+          'When the exemption ends. Give a time, or a date, which lasts to the end of that day in UTC.',
+        ),
+      ),
   })
   .check(
     z.refine(

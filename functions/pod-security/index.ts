@@ -29,20 +29,20 @@ export default definePodValidator({
         )
         .check(
           z.describe(
-            `From \`v1.0\` to \`v1.${NEWEST}\`. \`latest\` is \`v1.${LATEST}\`: the versions after it only relax the standard, and apply when named.`,
+            `From \`v1.0\` to \`v1.${NEWEST}\`. \`latest\` is \`v1.${LATEST}\`: later versions only relax the standard, so they apply only if you name one.`,
           ),
         ),
       controls: someOf(
         z.enum(Object.keys(CONTROLS)),
-        'Only these controls, in place of the whole level. One that `baseline` lacks applies all the same.',
+        'Enforce only these controls, in place of the whole level. A control of `restricted` that you list applies even at the level `baseline`.',
       ),
       skipControls: someOf(
         z.enum(Object.keys(CONTROLS)),
-        'The whole level but for these controls.',
+        'Enforce the whole level except these controls.',
       ),
       exemptions: z
         ._default(z.array(exemption), [])
-        .check(z.describe('Each excuses what meets all of its criteria.')),
+        .check(z.describe('Each exemption excuses the violations that match all of its keys.')),
     })
     .check(
       z.refine(

@@ -52,7 +52,9 @@ export default defineValidator({
     .strictObject({
       labels: z.record(labelKey, regularExpression).check(
         z.refine((labels) => Object.keys(labels).length > 0, 'needs at least one label'),
-        z.describe("A regular expression for each key, not anchored. `''` takes any value."),
+        z.describe(
+          "The required keys, each with a regular expression that its value must match. `''` allows any value.",
+        ),
       ),
       kinds: z
         ._default(z.array(z.enum(RESOURCES.map(({ kind }) => kind))).check(z.minLength(1)), ['Pod'])

@@ -39,7 +39,11 @@ export default definePodValidator({
         ),
       requireRequests: z
         ._default(z.array(resourceName), [])
-        .check(z.describe('Resources that need a request. A limit counts: it is the default.')),
+        .check(
+          z.describe(
+            'Resources that need a request. A limit counts too, because the request defaults to it.',
+          ),
+        ),
       requireLimits: z
         ._default(z.array(resourceName), [])
         .check(z.describe("Resources that need a limit, the container's own or the Pod's.")),

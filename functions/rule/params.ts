@@ -20,7 +20,9 @@ const shape = z.strictObject({
     .array(kindSchema)
     .check(
       z.minLength(1),
-      z.describe('Such as `Service`, `apps/v1/Deployment` or `example.com/v1/Widget`.'),
+      z.describe(
+        'The kinds that the rule applies to, such as `Service`, `apps/v1/Deployment` or `example.com/v1/Widget`.',
+      ),
     ),
   workloads: z
     ._default(z.boolean(), false)
@@ -29,16 +31,23 @@ const shape = z.strictObject({
     ),
   operations: z
     .optional(z.array(z.enum(['CREATE', 'UPDATE', 'DELETE', 'CONNECT'])).check(z.minLength(1)))
-    .check(z.describe('By default CREATE and UPDATE. Pods and Jobs are edited on CREATE alone.')),
+    .check(
+      z.describe(
+        'The operations that the rule applies to. The default is CREATE and UPDATE, but only CREATE for mutations of Pods and Jobs.',
+      ),
+    ),
   matchConditions: listOf(conditionSchema, 'The rule applies only where all of these are true.'),
-  variables: listOf(variableSchema, 'Later expressions read each as `variables.<name>`.'),
+  variables: listOf(
+    variableSchema,
+    'Named expressions. Later expressions read each as `variables.<name>`.',
+  ),
   validations: listOf(
     z.extend(validationSchema, { field: z.optional(z.string()) }),
     'Each `expression` must be true. A denial shows `field`, and then the message.',
   ),
   mutations: listOf(
     mutationSchema,
-    'Edits, in order, each an apply configuration or a JSON Patch.',
+    'The edits to make, in order. Each is an apply configuration or a JSON Patch.',
   ),
 });
 

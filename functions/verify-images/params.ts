@@ -22,11 +22,11 @@ const attestation = z.strictObject({
     .string()
     .check(
       z.regex(/^[a-z][-+.a-z0-9]*:./i, 'must be a URI, such as https://slsa.dev/provenance/v1'),
-      z.describe('Such as `https://slsa.dev/provenance/v1`.'),
+      z.describe('The type of the attestation, such as `https://slsa.dev/provenance/v1`.'),
     ),
   condition: optional(
     condition,
-    'CEL over `predicate`, `image` and `now`. One attestation must meet it.',
+    'A CEL expression over `predicate`, `image` and `now`. At least one attestation must meet it.',
   ),
   message: optional(z.string(), 'What a denial says in place of the condition.'),
   ...signersShape,
@@ -37,17 +37,25 @@ const ruleShape = z.strictObject({
     .array(imagePrefix)
     .check(
       z.minLength(1),
-      z.describe('Hosts or `host/path` prefixes, as `allowed-images` takes them.'),
+      z.describe(
+        'The images that the rule covers, as hosts or `host/path` prefixes like those of `allowed-images`.',
+      ),
     ),
-  except: optional(z.array(imagePrefix), 'Prefixes among those that this rule leaves alone.'),
+  except: optional(z.array(imagePrefix), 'Prefixes within `images` that the rule does not cover.'),
   ...signersShape,
   notation: notationSigners,
-  annotations: optional(z.record(z.string(), z.string()), 'What the signature must also state.'),
+  annotations: optional(
+    z.record(z.string(), z.string()),
+    'Annotations that the signature must also carry.',
+  ),
   attestations: optional(
     z.array(attestation),
-    "Each is required too, from the rule's cosign signers unless it names its own.",
+    "Attestations that the image also needs. Each must come from the rule's cosign signers, unless it names its own.",
   ),
-  signatureRepository: optional(repository, 'Where signatures are kept, if not with the image.'),
+  signatureRepository: optional(
+    repository,
+    'The repository that holds the signatures, if they are not kept with the image.',
+  ),
 });
 
 export type Rule = z.output<typeof ruleShape>;
@@ -88,7 +96,7 @@ const rule = ruleShape.check(
 );
 
 const registry = z.strictObject({
-  host,
+  host: host.check(z.describe("The registry's host, with its port if it has one.")),
   secret: optional(
     z
       .string()
@@ -98,10 +106,13 @@ const registry = z.strictObject({
           'must be the name or the ARN of a secret',
         ),
       ),
-    'In Secrets Manager: JSON with `username` and `password`, or a Docker config.',
+    'The name or ARN of a secret in Secrets Manager. It holds JSON with `username` and `password`, or a Docker config.',
   ),
   tokenHost: optional(host, 'Another host that may be sent the credentials, for a token.'),
-  certificateAuthority: optional(certificates, "For a private authority's TLS certificate."),
+  certificateAuthority: optional(
+    certificates,
+    "The private authority that issued the registry's TLS certificate, as a path or PEM text.",
+  ),
 });
 
 export const params = z
@@ -121,7 +132,7 @@ export const params = z
             'names a host twice',
           ),
         ),
-      'How to reach those that are private. ECR needs no entry.',
+      'How to reach private registries. ECR needs no entry.',
     ),
     trustedRoot: optional(
       trustedRoot,

@@ -21,20 +21,20 @@ export function optional<S extends z.core.$ZodType>(schema: S, description: stri
 }
 
 const identityShape = {
-  identity: optional(text, "The certificate's e-mail address, URI or DNS name, exactly."),
+  identity: optional(text, 'The exact e-mail address, URI or DNS name in the certificate.'),
   identityPattern: optional(
     pattern,
-    'In place of `identity`: a pattern that must match all of it.',
+    'A pattern that must match the whole identity. Give it in place of `identity`.',
   ),
 };
 
 const keyless = z
   .strictObject({
-    issuer: text.check(z.describe('The OIDC issuer, exactly.')),
+    issuer: text.check(z.describe('The exact URL of the OpenID Connect issuer.')),
     ...identityShape,
     extensions: optional(
       z.partialRecord(z.enum(Object.keys(FULCIO_EXTENSIONS)), text),
-      'What else Fulcio must have recorded, such as `sourceRepositoryURI`.',
+      'Further values that the certificate must hold, such as `sourceRepositoryURI`.',
     ),
   })
   .check(
@@ -47,10 +47,13 @@ const keyless = z
 const certificate = z
   .strictObject({
     roots: certificates.check(
-      z.describe('The authorities, with any intermediates: a path or PEM.'),
+      z.describe('The root certificates and any intermediates, as a path or PEM text.'),
     ),
     ...identityShape,
-    timestampAuthorities: optional(certificates, 'Beside those of the trusted root.'),
+    timestampAuthorities: optional(
+      certificates,
+      'Timestamp authorities to trust, in addition to those of the trusted root.',
+    ),
   })
   .check(
     z.refine(
@@ -67,35 +70,52 @@ const notationIdentity = text.check(
 );
 
 const notation = z.strictObject({
-  trustStore: certificates.check(z.describe('The root certificates: a path or PEM.')),
+  trustStore: certificates.check(z.describe('The root certificates, as a path or PEM text.')),
   identities: z
     .array(notationIdentity)
     .check(
       z.minLength(1),
-      z.describe("Any of these: `x509.subject: C=…, ST=…, O=…`, a signing profile's ARN, or `*`."),
+      z.describe(
+        "The trusted identities. Each is `x509.subject: C=…, ST=…, O=…`, a signing profile's ARN, or `*`.",
+      ),
     ),
   storeType: optional(
     z.enum(['ca', 'signingAuthority']),
-    'By default `signingAuthority` with a signing profile, and otherwise `ca`.',
+    'The type of the trust store. The default is `signingAuthority` with a signing profile, and otherwise `ca`.',
   ),
-  timestampAuthorities: optional(certificates, 'Requires a timestamp from one of these.'),
+  timestampAuthorities: optional(
+    certificates,
+    'Require a timestamp from one of these authorities.',
+  ),
 });
 
 /** Who must have signed. A rule has these keys, and an attestation may have its own. */
 export const signersShape = {
-  keys: optional(z.array(publicKey), 'Cosign keys, each a path, PEM or `awskms:///…`.'),
-  keyless: optional(z.array(keyless), "Identities that the trusted root's authority certified."),
-  certificates: optional(z.array(certificate), 'Cosign certificates from your own authority.'),
+  keys: optional(
+    z.array(publicKey),
+    'Trusted cosign keys. Each is a path, PEM text or `awskms:///…`.',
+  ),
+  keyless: optional(
+    z.array(keyless),
+    'Trusted identities that sign with a short-lived certificate from Sigstore.',
+  ),
+  certificates: optional(
+    z.array(certificate),
+    'Trusted cosign signers with certificates from your own authority.',
+  ),
   count: optional(
     z.int().check(z.minimum(1)),
     'How many of these signers must have signed. By default, any one.',
   ),
   transparencyLog: optional(
     z.boolean(),
-    "Require of cosign's signers an entry in the trusted root's log. By default only `keyless` does.",
+    "Require an entry in the trusted root's log for each cosign signature. By default, only `keyless` signatures need one.",
   ),
 };
-export const notationSigners = optional(z.array(notation), 'Notation, and so AWS Signer.');
+export const notationSigners = optional(
+  z.array(notation),
+  'Trusted signers that use Notation, as AWS Signer does.',
+);
 
 export type SignersParams = z.output<z.ZodMiniObject<typeof signersShape>> & {
   notation?: z.output<typeof notationSigners>;

@@ -33,25 +33,31 @@ const absolutePath = (pattern: RegExp, example: string) =>
 const http = z.strictObject({
   hosts: z
     ._default(z.array(host), [])
-    .check(z.describe('Those that templates may fetch from. HTTPS, unless one says http://.')),
+    .check(
+      z.describe(
+        'The hosts that templates may fetch from. Each uses HTTPS, unless it starts with `http://`.',
+      ),
+    ),
   maxBytes: z
     ._default(z.int().check(z.gt(0), z.lte(4_194_304)), 1_048_576)
-    .check(z.describe('Of one answer.')),
+    .check(z.describe('The size limit for one answer, after decompression.')),
   bytesPerNamespace: z
     ._default(z.int().check(z.gt(0)), 131_072)
     .check(
-      z.describe('Of all that is fetched for the objects of one namespace, counted at each use.'),
+      z.describe(
+        'The size limit for all that is fetched for the objects of one namespace. A text counts each time that it is used.',
+      ),
     ),
   timeoutSeconds: seconds.check(
     z.describe(
-      'For one fetch, with its redirects. Keep it under half of the shortest deadline, or a silent URL holds up every review.',
+      'The time limit for one fetch, with its redirects. Keep it under half of the shortest deadline, or a silent URL holds up every review.',
     ),
   ),
 });
 
 const validator = z.strictObject({
-  name: dnsLabel,
-  url: url.check(z.describe('Where the files are posted.')),
+  name: dnsLabel.check(z.describe('The name under which denials report this validator.')),
+  url: url.check(z.describe('The URL to which the files are posted.')),
   files: z
     ._default(
       z
@@ -59,8 +65,8 @@ const validator = z.strictObject({
         .check(z.minLength(1)),
       ['haproxy.cfg'],
     )
-    .check(z.describe('The rendered files that it is sent. * stands for any text.')),
-  timeoutSeconds: seconds,
+    .check(z.describe('The names of the rendered files to send. `*` stands for any text.')),
+  timeoutSeconds: seconds.check(z.describe('The time limit for its answer.')),
 });
 
 const sandbox = z.strictObject({
@@ -71,10 +77,14 @@ const sandbox = z.strictObject({
       ),
       [],
     )
-    .check(z.describe('What exists where HAProxy runs. /dir/* is a directory and all below it.')),
+    .check(
+      z.describe(
+        'The paths that exist where HAProxy runs. `/dir/*` is a directory and all below it.',
+      ),
+    ),
   mountPath: z
     .optional(absolutePath(/^(\/(?!\.\.?(\/|$))[\w.-]+)+\/?$/, '/etc/rendered'))
-    .check(z.describe('Where HAProxy finds the rendered files.')),
+    .check(z.describe('The directory in which HAProxy finds the rendered files.')),
   variables: z
     ._default(
       z.record(z.string().check(z.regex(/^[A-Za-z_]\w*$/)), z.union([z.string(), z.number()])),
@@ -84,11 +94,15 @@ const sandbox = z.strictObject({
 });
 
 export const outsideParams = {
-  http: z.prefault(http, {}),
+  http: z.prefault(http, {}).check(z.describe('What templates may fetch with `http_fetch`.')),
   validators: z
     ._default(z.array(validator).check(z.maxLength(10)), [])
-    .check(z.describe('Services that judge the files after haproxy -c.')),
-  sandbox: z.prefault(sandbox, {}),
+    .check(
+      z.describe('HTTP services of yours that also check the files, once `haproxy -c` has passed.'),
+    ),
+  sandbox: z
+    .prefault(sandbox, {})
+    .check(z.describe('The paths and variables that the configuration may use.')),
 };
 
 export type Validator = z.output<typeof validator>;

@@ -15,10 +15,20 @@ export const objectName = z
 const kindSchema = z.strictObject({
   apiVersion: z
     .string()
-    .check(z.regex(/^([a-z0-9.-]+\/)?[a-z0-9]+$/, 'must be such as v1 or apps/v1')),
-  kind: z.string().check(z.regex(/^[A-Z]\w*$/, 'must be a kind, such as Ingress')),
-  plural: dnsLabel,
-  scope: z._default(z.enum(['Namespaced', 'Cluster']), 'Namespaced'),
+    .check(
+      z.regex(/^([a-z0-9.-]+\/)?[a-z0-9]+$/, 'must be such as v1 or apps/v1'),
+      z.describe('The API group and version, such as `apps/v1`.'),
+    ),
+  kind: z
+    .string()
+    .check(
+      z.regex(/^[A-Z]\w*$/, 'must be a kind, such as Ingress'),
+      z.describe('The kind, such as `Ingress`.'),
+    ),
+  plural: dnsLabel.check(z.describe('The plural, such as `ingresses`.')),
+  scope: z
+    ._default(z.enum(['Namespaced', 'Cluster']), 'Namespaced')
+    .check(z.describe('Whether objects of this kind are in a namespace or cluster-wide.')),
   guard: z
     ._default(z.boolean(), true)
     .check(z.describe('Send changes to this kind to the webhook.')),
@@ -42,8 +52,12 @@ const EXAMPLE_KINDS = [
 
 /** What the three functions have in common. They should be given the same values. */
 export const sharedParams = {
-  namespace: z._default(dnsLabel, 'haproxy').check(z.describe('Of the HAProxyTemplateConfig.')),
-  name: z._default(objectName, 'haproxy').check(z.describe('Of the HAProxyTemplateConfig.')),
+  namespace: z
+    ._default(dnsLabel, 'haproxy')
+    .check(z.describe('The namespace of the HAProxyTemplateConfig.')),
+  name: z
+    ._default(objectName, 'haproxy')
+    .check(z.describe('The name of the HAProxyTemplateConfig.')),
   resources: z
     .prefault(z.array(kindSchema).check(z.minLength(1)), EXAMPLE_KINDS)
     .check(z.describe('The kinds that the config may read and guard.')),

@@ -19,7 +19,11 @@ const resource = z
     resource: dnsLabel.check(z.describe('The plural, such as `secrets`.')),
     kind: z
       .optional(z.string().check(z.regex(/^[A-Z][A-Za-z0-9]*$/, 'must be a kind, like Widget')))
-      .check(z.describe('Needed for custom resources and the less common built-in kinds.')),
+      .check(
+        z.describe(
+          'The kind. It is needed for custom resources and the less common built-in kinds.',
+        ),
+      ),
     version: z._default(dnsLabel, 'v1').check(z.describe('The version to read and write.')),
   })
   .check(
@@ -54,20 +58,34 @@ export const hncParams = z
           'must name each resource once',
         ),
       )
-      .check(z.describe('The kinds that the HNCConfiguration may propagate beside RBAC.')),
+      .check(
+        z.describe(
+          'The kinds that the HNCConfiguration may propagate, in addition to Roles and RoleBindings.',
+        ),
+      ),
     bypassGroup: z
       .optional(z.string().check(z.minLength(1, 'must not be empty')))
       .check(z.describe('A group that skips every check, as the reconciler always does.')),
     excludedNamespaces: z
       ._default(z.array(dnsLabel), ['kube-system', 'kube-public', 'kube-node-lease', 'hnc-system'])
-      .check(z.describe("Namespaces that take no part. The deployment's own never does.")),
+      .check(
+        z.describe(
+          "Namespaces that take no part. The deployment's own namespace is always excluded too.",
+        ),
+      ),
     includedNamespacePattern: z
       .optional(regularExpression)
       .check(z.describe('If set, only namespaces whose whole name matches take part.')),
     managedLabels: keyPatterns.check(
-      z.describe('Patterns for the whole keys of the namespace labels that a hierarchy sets.'),
+      z.describe(
+        'The labels that a hierarchy may set on its namespaces. Each is a pattern that must match a whole key.',
+      ),
     ),
-    managedAnnotations: keyPatterns.check(z.describe('The same for annotations.')),
+    managedAnnotations: keyPatterns.check(
+      z.describe(
+        'The annotations that a hierarchy may set, as patterns like those of `managedLabels`.',
+      ),
+    ),
     noPropagationLabels: z
       ._default(z.record(labelKey, labelValue), { 'cattle.io/creator': 'norman' })
       .check(z.describe('An object with any one of these labels never propagates.')),
@@ -76,7 +94,7 @@ export const hncParams = z
       .check(z.describe("Keys of a source's labels that its copies do not get.")),
     unpropagatedAnnotations: z
       ._default(z.array(labelKey), [])
-      .check(z.describe('The same for annotations.')),
+      .check(z.describe("Keys of a source's annotations that its copies do not get.")),
     quotas: z
       ._default(z.boolean(), false)
       .check(z.describe('Makes each HierarchicalResourceQuota hold for its whole subtree.')),
