@@ -1,5 +1,6 @@
 import { DescribeClusterCommand, EKSClient } from '@aws-sdk/client-eks';
 import { SignatureV4 } from '@smithy/signature-v4';
+import { awsRequestHandler } from '../connections/aws.ts';
 import type { SignIn } from './transport.ts';
 
 /** EKS accepts a token for 15 minutes. */
@@ -7,7 +8,7 @@ const TOKEN_REUSE_MS = 10 * 60_000;
 
 /** Signs in to an EKS cluster in this region as the function's IAM role. */
 export function eksAccount(clusterName: string): SignIn {
-  const eks = new EKSClient({});
+  const eks = new EKSClient({ requestHandler: awsRequestHandler() });
   let address: { server: string; ca: string } | undefined;
   let signed = { token: '', at: Number.NEGATIVE_INFINITY };
   return async ({ signal, renew }) => {

@@ -5,6 +5,7 @@ import {
   SQSClient,
 } from '@aws-sdk/client-sqs';
 import { withinLimit } from '../cluster/time-limit.ts';
+import { awsRequestHandler } from '../connections/aws.ts';
 import type { WakeMessage } from './message.ts';
 import { QUEUES_ENDPOINT_VARIABLE, QUEUES_VARIABLE, queueNameOf } from './names.ts';
 
@@ -31,6 +32,7 @@ function newClient(): SQSClient {
   const sqs = new SQSClient({
     endpoint: process.env[QUEUES_ENDPOINT_VARIABLE],
     maxAttempts: 2,
+    requestHandler: awsRequestHandler(),
     useQueueUrlAsEndpoint: false,
   });
   // Lambda stops a chain of 16 messages as a loop. A job puts notices back more often than that
