@@ -68,6 +68,9 @@ function compileModules(modules: readonly string[]): Compiled {
   });
 }
 
+/** esbuild adds these to the name of a file that is imported in more than one way. */
+const ATTRIBUTES = / with \{ .* \}$/;
+
 function sourcesOf(module: string, inputs: Compiled['inputs']): string[] {
   const importsOf = (input: string) => inputs[input]?.imports ?? [];
   const own = importsOf('<stdin>').filter(({ original, path }) => (original ?? path) === module);
@@ -75,7 +78,7 @@ function sourcesOf(module: string, inputs: Compiled['inputs']): string[] {
   for (const input of reached) for (const { path } of importsOf(input)) reached.add(path);
   return [...reached]
     .filter((input) => input in inputs && !input.includes('node_modules/'))
-    .map((input) => resolve(input));
+    .map((input) => resolve(input.replace(ATTRIBUTES, '')));
 }
 
 /** Only code that is called from a context can be given a time limit. */

@@ -31,6 +31,17 @@ test('each has only its own sources, and runs no other', () => {
   expect(() => load('b')).toThrow('ran');
 });
 
+test('a file that two of them import in different ways is a source of both', () => {
+  const files = {
+    'a.ts': "export { default } from './limits.json' with { type: 'json' };",
+    'b.ts': "export { default } from './limits.json';",
+    'limits.json': '{}',
+  };
+  const { at, load } = importerOf(files, 'a.ts', 'b.ts');
+  for (const file of ['a.ts', 'b.ts'])
+    expect(load(file).sources).toEqual([at(file), at('limits.json')]);
+});
+
 test('one that does not compile has its own error, and the others load', () => {
   const files = {
     'good.ts': 'export default 1;',

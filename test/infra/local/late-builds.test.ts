@@ -14,10 +14,17 @@ function project() {
     { functions: { ban: { use: './ban.ts' } } },
     {
       'lib/index.ts': "export const banned = 'first-name';",
+      'names.csv': 'one,two',
+      'names.json': '["three"]',
       'ban.ts': `
         import { defineValidator, Pod } from 'gatehouse';
         import { banned } from './lib';
-        export default defineValidator({ on: [Pod], validate: ({ deny }) => void deny('', banned) });`,
+        import csv from './names.csv' with { type: 'text' };
+        import text from './names.json' with { type: 'text' };
+        import bytes from './names.json' with { type: 'bytes' };
+        import json from './names.json' with { type: 'json' };
+        const message = [banned, csv, text, bytes, json].join();
+        export default defineValidator({ on: [Pod], validate: ({ deny }) => void deny('', message) });`,
     },
   );
   return { config, at: (file) => join(dirname(config), file) };
@@ -32,6 +39,7 @@ test('a late artifact is, byte for byte, the one that would have been deployed a
   const [late] = buildLate(deployment, folderWith());
   expect(existsSync(late.dir)).toBe(false);
   writeFileSync(at('lib/index.ts'), 'export const = ;');
+  writeFileSync(at('names.csv'), 'edited');
   await late.build();
   expect(codeOf(late) === codeOf(deployed)).toBe(true);
 });
@@ -55,7 +63,7 @@ test('a first call builds that function alone, even if its files have been delet
   const options = { stateDir, buildsLate: true, onLog() {} };
   const stack = await startLocalStack(loadDeployment(config), options);
   onTestFinished(() => stack.close());
-  for (const path of ['lib', 'ban.ts']) rmSync(at(path), { recursive: true });
+  for (const path of ['lib', 'ban.ts', 'names.csv']) rmSync(at(path), { recursive: true });
   const { body } = await stack.post('ban', JSON.stringify(reviewFor(pod('web'))));
   expect(JSON.parse(body).response.status.message).toContain('first-name');
   expect(readdirSync(join(stateDir, 'functions'))).toEqual(['ban']);
