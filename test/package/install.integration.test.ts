@@ -22,6 +22,9 @@ afterAll(() => registry.close());
 async function succeed(cwd, program, ...args) {
   const env = {
     npm_config_registry: registry.url,
+    // npm reads both spellings, and would send even a call to loopback through a proxy.
+    NPM_CONFIG_REGISTRY: registry.url,
+    npm_config_noproxy: new URL(registry.url).hostname,
     npm_config_audit: 'false',
     npm_config_update_notifier: 'false',
     CDK_HOME: folderWith(),

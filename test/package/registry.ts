@@ -56,6 +56,8 @@ export async function startRegistry() {
     if (!existsSync(file)) return refuse("this is not in npm's cache; run `npm ci`");
     createReadStream(file).pipe(response);
   });
+  // A busy npm may reuse a connection just as it is closed, and then waits up to a minute to retry.
+  server.keepAliveTimeout = 0;
   const url = `http://${await listenOnLoopback(server)}`;
   return { url, close: () => closeNow(server) };
 }
