@@ -1,4 +1,5 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
@@ -6,5 +7,7 @@ import { join } from 'node:path';
 export default function setup({ provide }) {
   const scratch = mkdtempSync(join(tmpdir(), 'gatehouse-test-'));
   provide('scratch', scratch);
-  return () => rmSync(scratch, { recursive: true, force: true });
+  // Removing installed packages takes long. If that held the thread, vitest would not hear its
+  // workers stop, and would report that they had timed out.
+  return () => rm(scratch, { recursive: true, force: true });
 }
