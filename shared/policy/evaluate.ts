@@ -4,7 +4,7 @@ import { apiVersionOf, type KubernetesObject } from '../kubernetes/resource.ts';
 import type { Place } from '../naming/place.ts';
 import { derivePatch } from '../patch/derive-patch.ts';
 import { draftOf } from '../patch/draft.ts';
-import { type AdmissionRequest, nameOf, subjectOf, type UserInfo } from '../review/request.ts';
+import { type AdmissionRequest, nameOf, subjectOf } from '../review/request.ts';
 import type { BoundPolicy, Mode } from './bind.ts';
 import type { Log, MutateContext, ValidateContext } from './context.ts';
 import type { Deadline } from './deadline.ts';
@@ -50,7 +50,7 @@ export async function evaluate(
   const object = complete(subjectOf(request), request);
   const draft = policy.type === 'mutator' ? draftOf(object) : undefined;
   const { userInfo } = request;
-  const requester = watchesRequester ? watchRequester(userInfo) : { userInfo, wasRead: false };
+  const requester = watchesRequester ? watchRequester(userInfo) : undefined;
   const sharesDetails = declaration.origin && !watchesRequester;
   const violations: Violation[] = [];
   const warnings: string[] = [];
@@ -62,7 +62,7 @@ export async function evaluate(
     oldObject: request.oldObject ? complete(request.oldObject, request) : undefined,
     name: nameOf(request),
     namespace: request.namespace || undefined,
-    request: sharesDetails ? sharedDetailsOf(request) : detailsOf(request, requester.userInfo),
+    request: sharesDetails ? sharedDetailsOf(request) : detailsOf(request, requester?.userInfo),
     place,
     mode,
     cluster,
@@ -74,9 +74,9 @@ export async function evaluate(
     },
     log(...line: Parameters<Log>) {
       // What is read only to be logged plays no part in the verdict.
-      const { wasRead } = requester;
+      const wasRead = requester?.wasRead;
       log(...line);
-      requester.wasRead = wasRead;
+      if (requester && !wasRead) requester.wasRead = false;
     },
   };
   const context = Object.defineProperty(members, 'signal', SIGNAL) as Extended;
@@ -94,7 +94,7 @@ export async function evaluate(
   decision.warnings = warnings;
   if (skipped) decision.reason = skipped;
   if (draft) Object.assign(decision, changesIn(draft.result(), object, request));
-  if (requester.wasRead) decision.readRequester = true;
+  if (requester?.wasRead) decision.readRequester = true;
   return decision;
 }
 
@@ -104,12 +104,13 @@ const DETAILS = new WeakMap<AdmissionRequest, Context['request']>();
 function sharedDetailsOf(request: AdmissionRequest): Context['request'] {
   const known = DETAILS.get(request);
   if (known) return known;
-  const details = detailsOf(request, request.userInfo);
+  const details = detailsOf(request);
   DETAILS.set(request, details);
   return details;
 }
 
-function detailsOf(request: AdmissionRequest, userInfo: UserInfo): Context['request'] {
+/** With a copy of the user, whom the log names after the policy has run. */
+function detailsOf(request: AdmissionRequest, userInfo = { ...request.userInfo }): Context['request'] {
   const details: Record<string, unknown> = {};
   for (const key of Object.keys(request) as (keyof AdmissionRequest)[]) {
     if (key !== 'uid' && key !== 'object' && key !== 'oldObject') details[key] = request[key];

@@ -4,14 +4,15 @@ import { launch } from './server-process.ts';
 
 const STARTS = 15;
 /**
- * The first warm-up is enough for V8 to have optimized what it will. Contestants then take turns,
- * so that a busy moment on the machine falls on them all.
+ * Contestants take turns, so that a busy moment on the machine falls on them all. They warm up in
+ * turns too: one that was warmed up first, and then left idle, took up to half as much CPU again.
  */
 const PLANS = {
-  '2 kB': { warmUpReviews: 30_000, rounds: 40, turnMs: 250 },
-  '50 kB': { warmUpReviews: 120, rounds: 8, turnMs: 500 },
-  '1 MB': { warmUpReviews: 6, rounds: 3, turnMs: 1500 },
+  '2 kB': { warmUpRounds: 50, rounds: 40, turnMs: 250 },
+  '50 kB': { warmUpRounds: 1, rounds: 6, turnMs: 500 },
+  '1 MB': { warmUpRounds: 0, rounds: 2, turnMs: 1500 },
 };
+const WARM_UP_REVIEWS_IN_A_TURN = 600;
 
 /** Each contestant's figures, by name. */
 export async function measure(contestants, ca) {
@@ -55,12 +56,10 @@ export async function measure(contestants, ca) {
 
 async function takeTurns(running, size) {
   const mix = callsOfSize(SIZES[size]);
-  const { warmUpReviews, rounds, turnMs } = PLANS[size];
+  const { warmUpRounds, rounds, turnMs } = PLANS[size];
   const turns = new Map(running.map(({ name }) => [name, []]));
-  for (const { servers } of running) {
-    for (let sent = 0; sent < warmUpReviews; sent += mix.length) {
-      for (const call of mix) await servers[call.task].send(call);
-    }
+  for (let round = 0; round < warmUpRounds; round++) {
+    for (const { servers } of running) await warmUp(servers, mix);
   }
   for (let round = 0; round < rounds; round++) {
     for (const { name, servers } of running) {
@@ -68,6 +67,12 @@ async function takeTurns(running, size) {
     }
   }
   return turns;
+}
+
+async function warmUp(servers, mix) {
+  for (let sent = 0; sent < WARM_UP_REVIEWS_IN_A_TURN; sent += mix.length) {
+    for (const call of mix) await servers[call.task].send(call);
+  }
 }
 
 async function takeTurn(servers, mix, turnMs) {

@@ -172,3 +172,13 @@ test('a policy gets less time when the API server says that it will wait for les
   expect(await remaining('timeout=2s')).toBeLessThanOrEqual(1600);
   expect(await remaining('timeout=10s')).toBeGreaterThan(1600);
 });
+
+test('the log names the user who asked, whatever the policy does to its context', async () => {
+  const editing = defineValidator({
+    on: [Pod],
+    validate: ({ request }) => void Object.assign(request.userInfo, { username: 'another' }),
+  });
+  const { send, logs } = handlerFor(editing);
+  await send(good);
+  expect(logs).toMatchObject([{ user: good.request.userInfo.username }]);
+});
