@@ -5,6 +5,8 @@ import { functionSchema } from '../../infra/config/function-schema.ts';
 import { loadDeployment } from '../../infra/config/load.ts';
 import { configSchema } from '../../infra/config/schema.ts';
 import { packagePath } from '../../infra/package-root.ts';
+import { toYaml } from '../../infra/yaml/write.ts';
+import { boundPolicy } from '../harness/admission-policies.ts';
 import { configFile } from '../harness/files.ts';
 
 const read = (page) => readFileSync(packagePath(page), 'utf8');
@@ -48,7 +50,10 @@ test.each([
   ...['configuration', 'cost', 'security'].map((name) => `docs/reference/${name}.md`),
 ])('the config in %s loads', (page) => {
   const [, config] = /```yaml\n(.*?)```/s.exec(read(page));
-  expect(loadDeployment(configFile(config)).functions).toHaveLength(2);
+  const folder = {
+    'policies/rule.yaml': toYaml(boundPolicy('rule', { validations: [{ expression: 'true' }] })),
+  };
+  expect(loadDeployment(configFile(config, folder)).functions).toHaveLength(2);
 });
 
 test('every key of the config is documented', () => {
