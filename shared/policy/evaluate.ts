@@ -110,7 +110,10 @@ function sharedDetailsOf(request: AdmissionRequest): Context['request'] {
 }
 
 /** With a copy of the user, whom the log names after the policy has run. */
-function detailsOf(request: AdmissionRequest, userInfo = { ...request.userInfo }): Context['request'] {
+function detailsOf(
+  request: AdmissionRequest,
+  userInfo = { ...request.userInfo },
+): Context['request'] {
   const details: Record<string, unknown> = {};
   for (const key of Object.keys(request) as (keyof AdmissionRequest)[]) {
     if (key !== 'uid' && key !== 'object' && key !== 'oldObject') details[key] = request[key];
