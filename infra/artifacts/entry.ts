@@ -4,13 +4,13 @@ import { type ClusterSettings, FALLBACK_FUNCTION } from '../../shared/lambda/set
 import { sideFileName } from '../../shared/lambda/side-files.ts';
 import type { FunctionSpec } from '../../shared/lambda/start.ts';
 import { conditionsOnObject } from '../../shared/policy/ratchet.ts';
-import { everyConditionOf } from '../../shared/simulator/match.ts';
 import { WAKER_FUNCTION } from '../../shared/wake/names.ts';
 import {
   type Cluster,
   chosenTokenCacheSeconds,
   type Deployment,
   deployedPolicy,
+  hasConditions,
   modesOf,
   type PlannedFunction,
   type PlannedPolicy,
@@ -134,14 +134,10 @@ function partsOf(
     if (clusters.some(({ access }) => access.eks)) parts.push('eksAccount');
   }
   if (bundle) parts.push('judgeTogether');
+  // No API server tries a policy's conditions for a job that judges by it.
   const needsCel = job ? hasConditions : ratchetsUnderConditions;
   if (policies.flatMap(formsOf).some(needsCel)) parts.push('meetsConditions');
   return parts;
-}
-
-/** No API server tries them for a job that judges by the policy. */
-function hasConditions({ bound, config: filter }: PlannedPolicy): boolean {
-  return everyConditionOf({ bound, filter }).length > 0;
 }
 
 /** Only CEL can tell whether such a policy had the stored object in its reach. */

@@ -7,6 +7,7 @@ import type { DeployedPolicy } from '../../shared/policy/deployed.ts';
 import { labelOf, titleOf } from '../../shared/policy/label.ts';
 import { softerOf } from '../../shared/policy/modes.ts';
 import type { BoundJob, JobSettings } from '../../shared/policy/run-job.ts';
+import { everyConditionOf } from '../../shared/simulator/match.ts';
 import type { Recipe } from '../loaders/loader.ts';
 import type { FunctionConfig } from './function-schema.ts';
 import type { ClusterConfig, Config } from './schema.ts';
@@ -70,6 +71,10 @@ export function chosenTokenCacheSeconds({ config }: Deployment): number | undefi
 /** What the config and messages call it. */
 export function shownNameOf(planned: PlannedFunction): string {
   return planned.type === 'job' ? planned.name : titleOf(labelOf(planned));
+}
+
+export function hasConditions({ bound, config: filter }: PlannedPolicy): boolean {
+  return everyConditionOf({ bound, filter }).length > 0;
 }
 
 export function readsCluster({ bound, variants }: PlannedFunction): boolean {

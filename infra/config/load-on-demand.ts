@@ -1,8 +1,7 @@
-import { everyConditionOf } from '../../shared/simulator/match.ts';
 import { isPolicyFolder } from '../loaders/is-folder.ts';
 import { recordIn } from '../yaml/mistakes.ts';
 import { readConfigFile, sourceOf } from './config-file.ts';
-import { type Deployment, policiesOf } from './deployment.ts';
+import { type Deployment, hasConditions, policiesOf } from './deployment.ts';
 import { formsOf } from './forms.ts';
 import { type Languages, planWithLanguages } from './plan.ts';
 
@@ -16,7 +15,7 @@ export async function loadOnDemand(file: string): Promise<Deployment> {
   const languages = await languagesOf(document.value, source.baseDir);
   const deployment = planWithLanguages(languages, document.value, source);
   // A policy's own code may declare conditions too, which shows only now.
-  if (!hasConditions(deployment)) return deployment;
+  if (!policiesOf(deployment).flatMap(formsOf).some(hasConditions)) return deployment;
   const { meetsConditions } = await import('../../shared/simulator/conditions.ts');
   return { ...deployment, meetsConditions };
 }
@@ -38,10 +37,4 @@ function mayBeFolder(use: unknown, baseDir: string): boolean {
     // Planning meets the same error, and gives it the entry's line.
     return true;
   }
-}
-
-function hasConditions(deployment: Deployment): boolean {
-  return policiesOf(deployment)
-    .flatMap(formsOf)
-    .some(({ bound, config: filter }) => everyConditionOf({ bound, filter }).length > 0);
 }
