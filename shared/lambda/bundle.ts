@@ -1,6 +1,7 @@
 import { derivePatch } from '../patch/derive-patch.ts';
 import { decide } from '../policy/decision.ts';
 import type { ClusterPolicy } from '../policy/deployed.ts';
+import { allOf, type Eventual } from '../policy/eventual.ts';
 import { labelOf, titleOf } from '../policy/label.ts';
 import { reasonToSkip } from '../policy/scope.ts';
 import { matchesOwnLabels } from '../policy/selectors.ts';
@@ -10,7 +11,7 @@ import { givenTo } from '../simulator/request.ts';
 import type { CallResult, PolicyDecision } from './answer.ts';
 import { Turns } from './turns.ts';
 
-type Run = (policy: ClusterPolicy, request: AdmissionRequest) => Promise<PolicyDecision>;
+type Run = (policy: ClusterPolicy, request: AdmissionRequest) => Eventual<PolicyDecision>;
 
 /** Judges one request by policies that share a webhook, as if each had its own. */
 export async function judgeTogether(
@@ -77,5 +78,6 @@ async function validate(
     if (!turns.isClear) await turns.next();
     running[at] = turns.count(run(validator, request));
   }
-  return { decisions: await Promise.all(running.filter((one) => !!one)), patch: [] };
+  const answers = running.filter((one) => !!one);
+  return { decisions: await allOf(answers), patch: [] };
 }

@@ -1,3 +1,5 @@
+import type { Eventual } from '../policy/eventual.ts';
+
 /**
  * The watchdog drops every promise callback that is queued behind the code that it ends. So a
  * validator that it may end starts when no other has one queued: once those before it have all
@@ -12,7 +14,8 @@ export class Turns {
     return this.#unanswered === 0;
   }
 
-  count<T>(answer: Promise<T>): Promise<T> {
+  count<T>(answer: Eventual<T>): Eventual<T> {
+    if (!(answer instanceof Promise)) return answer;
     this.#unanswered++;
     answer.then(this.#onAnswer, this.#onAnswer);
     return answer;

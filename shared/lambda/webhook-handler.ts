@@ -4,6 +4,7 @@ import { sharedWithin } from '../cluster/shared-reads.ts';
 import { runWithForecast } from '../pods/forecast.ts';
 import { sharedTimeoutSeconds } from '../policy/bind.ts';
 import { type ClusterPolicy, inCluster } from '../policy/deployed.ts';
+import { after, type Eventual } from '../policy/eventual.ts';
 import { isExpectedKind } from '../policy/scope.ts';
 import { functionLimitMs } from '../policy/time-limits.ts';
 import type { AdmissionRequest } from '../review/request.ts';
@@ -49,12 +50,12 @@ export function webhookHandler(
     return all;
   }
 
-  async function run(
+  function run(
     policy: ClusterPolicy,
     request: AdmissionRequest,
     call: Call,
     sharedUntil?: number,
-  ): Promise<PolicyDecision> {
+  ): Eventual<PolicyDecision> {
     const { bound, mode, filter } = policy;
     const started = performance.now();
     const signature = signatures.get(policy) ?? signatureOf(policy);
@@ -65,7 +66,7 @@ export function webhookHandler(
     const own = access && transportFor?.(place.cluster);
     // Many of a folder's policies read the same Namespace.
     const transport = own && origin ? sharedWithin(call, own) : own;
-    const decision = await runWithForecast(bound, request, {
+    const running = runWithForecast(bound, request, {
       place,
       mode,
       filter,
@@ -77,15 +78,17 @@ export function webhookHandler(
       log: (...line) => authorLog(write, { uid: request.uid, ...place })(...line),
       connect: transport && ((signal) => createClusterClient(transport, signal, access)),
     });
-    // Member by member, since a folder has this done many times in a call, and a spread is slow.
-    const signed: Signed = decision;
-    signed.policy = signature.policy;
-    signed.mode = mode;
-    signed.label = signature.label;
-    signed.namesObjectInWarnings = namesObjectInWarnings;
-    signed.byKind = isCountedByKind(bound, request);
-    if (!byName.has(call.calledFunction)) signed.durationMs = performance.now() - started;
-    return signed as PolicyDecision;
+    return after(running, (decision) => {
+      // Member by member, since a folder has this done many times in a call, and a spread is slow.
+      const signed: Signed = decision;
+      signed.policy = signature.policy;
+      signed.mode = mode;
+      signed.label = signature.label;
+      signed.namesObjectInWarnings = namesObjectInWarnings;
+      signed.byKind = isCountedByKind(bound, request);
+      if (!byName.has(call.calledFunction)) signed.durationMs = performance.now() - started;
+      return signed as PolicyDecision;
+    });
   }
 
   return appHandler({

@@ -4,6 +4,7 @@ import { Pod } from '../kubernetes/resources.ts';
 import type { BoundPolicy } from '../policy/bind.ts';
 import { countOf, shortened } from '../policy/bounds.ts';
 import { type Decision, describeViolation } from '../policy/decision.ts';
+import type { Eventual } from '../policy/eventual.ts';
 import { conditionsOnObject, mayRatchet } from '../policy/ratchet.ts';
 import { type RunOptions, runPolicy } from '../policy/run-policy.ts';
 import { matchesOwnLabels } from '../policy/selectors.ts';
@@ -32,7 +33,7 @@ export function runWithForecast(
   bound: BoundPolicy,
   request: AdmissionRequest,
   options: RunOptions,
-): Promise<Decision> {
+): Eventual<Decision> {
   const canExcuse = mayRatchet(bound, request) || bound.exemptions.length > 0;
   return (canExcuse ? runAndForecast : runPolicy)(bound, request, options);
 }

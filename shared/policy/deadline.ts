@@ -1,4 +1,5 @@
 import { createContext, isContext, Script } from 'node:vm';
+import type { Eventual } from './eventual.ts';
 import { SHARE_AMONG_POLICIES } from './time-limits.ts';
 import type { Watchdog } from './watchdog.ts';
 
@@ -17,7 +18,9 @@ export interface Deadline {
   readonly signal: AbortSignal;
   remainingMs(): number;
   /** Runs `work`, and rejects with `DeadlinePassed` unless it finishes in time. */
-  run<T>(work: () => T | Promise<T>): Promise<T>;
+  run<T>(work: () => Eventual<T>): Promise<T>;
+  /** The same, but bounded work that does not wait returns or throws at once. */
+  start<T>(work: () => Eventual<T>): Eventual<T>;
 }
 
 export interface DeadlineOptions {
@@ -40,9 +43,9 @@ export function startDeadline(milliseconds: number, options: DeadlineOptions = {
 }
 
 class RunningDeadline implements Deadline {
-  readonly #controller = new AbortController();
   readonly #options: DeadlineOptions;
   readonly #givenMs: number;
+  #controller: AbortController | undefined;
   #end: number;
   #expired: DeadlinePassed | undefined;
   /** Set once the work waits, which is when other work can hold it up. */
@@ -55,8 +58,10 @@ class RunningDeadline implements Deadline {
     this.#end = now + this.#givenMs;
   }
 
-  /** Node makes it when it is first read, at more than the cost of a simple policy. */
+  /** Made when it is first read, since it costs more than a simple policy. */
   get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    if (this.#expired) this.#controller.abort(this.#expired);
     return this.#controller.signal;
   }
 
@@ -70,23 +75,19 @@ class RunningDeadline implements Deadline {
     return Math.max(0, this.#end - now);
   };
 
-  readonly run = async <T>(work: () => T | Promise<T>): Promise<T> => {
-    try {
-      const started = this.#options.bounded ? this.#begin(work) : this.#race(work);
-      const result = isThenable(started) ? await started : started;
-      if (this.remainingMs() === 0) throw this.#expire();
-      return result;
-    } catch (error) {
-      // Past the deadline, an error is only the echo of the abort.
-      throw this.remainingMs() === 0 ? this.#expire() : error;
-    }
-  };
+  readonly run = async <T>(work: () => Eventual<T>): Promise<T> => this.start(work);
 
-  /** Bounded work needs a timer only if it waits. */
-  #begin<T>(work: () => T | Promise<T>): T | Promise<T> {
+  start<T>(work: () => Eventual<T>): Eventual<T> {
+    if (!this.#options.bounded) return this.#race(work, this.#options.watchdog);
     if (this.#givenMs === 0 || this.#expired) throw this.#expire();
-    const started = work();
-    if (!isThenable(started)) return started;
+    let started: Eventual<T>;
+    try {
+      started = work();
+    } catch (error) {
+      throw this.#causeOf(error);
+    }
+    // Bounded work needs a timer only if it waits.
+    if (!isThenable(started)) return this.#ifInTime(started);
     // Now, since other bounded work may hold the thread before any promise callback runs.
     this.#startWaiting();
     // The race may be lost before it listens.
@@ -94,31 +95,45 @@ class RunningDeadline implements Deadline {
     return this.#race(() => started);
   }
 
-  async #race<T>(work: () => T | Promise<T>): Promise<T> {
-    const { bounded, watchdog } = this.#options;
+  async #race<T>(work: () => Eventual<T>, watchdog?: Watchdog): Promise<T> {
+    const { bounded } = this.#options;
     const begin = () => {
       const started = bounded || watchdog ? work() : interruptibly(work, this.remainingMs());
       if (!bounded && isThenable(started)) this.#startWaiting();
       return started;
     };
     let timer: NodeJS.Timeout | undefined;
+    let wait = () => {};
     try {
-      return await new Promise<T>((resolve, reject) => {
-        const wait = () => {
+      const result = await new Promise<T>((resolve, reject) => {
+        wait = () => {
           const left = this.remainingMs();
           // Also at the deadline: the watchdog may have to end a listener of the signal.
-          timer = setTimeout(wait, Math.ceil(left));
-          if (left === 0) return reject(this.#expire());
-          if (!bounded) watchdog?.allow(this, left);
+          if (watchdog) watchdog.allow(wait, left);
+          else timer = setTimeout(wait, Math.ceil(left));
+          if (left === 0) reject(this.#expire());
         };
         wait();
         // On a stack of its own, so that an interruption ends the work and not its callers.
         if (!this.#expired) Promise.resolve().then(begin).then(resolve, reject);
       });
+      return this.#ifInTime(result);
+    } catch (error) {
+      throw this.#causeOf(error);
     } finally {
       clearTimeout(timer);
-      watchdog?.release(this);
+      watchdog?.release(wait);
     }
+  }
+
+  #ifInTime<T>(result: T): T {
+    if (this.remainingMs() === 0) throw this.#expire();
+    return result;
+  }
+
+  /** Past the deadline, an error is only the echo of the abort. */
+  #causeOf(error: unknown): unknown {
+    return this.remainingMs() === 0 ? this.#expire() : error;
   }
 
   #startWaiting(): void {
@@ -131,12 +146,12 @@ class RunningDeadline implements Deadline {
 
   #expire(): DeadlinePassed {
     this.#expired ??= new DeadlinePassed(this.#givenMs);
-    this.#controller.abort(this.#expired);
+    this.#controller?.abort(this.#expired);
     return this.#expired;
   }
 }
 
-function isThenable<T>(value: T | Promise<T>): value is Promise<T> {
+function isThenable<T>(value: Eventual<T>): value is Promise<T> {
   return typeof (value as Partial<Promise<T>> | undefined)?.then === 'function';
 }
 

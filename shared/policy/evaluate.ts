@@ -6,9 +6,10 @@ import { derivePatch } from '../patch/derive-patch.ts';
 import { draftOf } from '../patch/draft.ts';
 import { type AdmissionRequest, nameOf, subjectOf } from '../review/request.ts';
 import type { BoundPolicy, Mode } from './bind.ts';
-import type { Log, MutateContext, ValidateContext } from './context.ts';
+import type { Log, ValidateContext } from './context.ts';
 import type { Deadline } from './deadline.ts';
 import { type Decision, decide, type Violation } from './decision.ts';
+import { after, type Eventual } from './eventual.ts';
 import { watchRequester } from './requester.ts';
 
 export interface Surroundings {
@@ -21,32 +22,39 @@ export interface Surroundings {
   readonly watchesRequester: boolean;
 }
 
-type Context = MutateContext<KubernetesObject, unknown>;
+type Context = ValidateContext<KubernetesObject, unknown>;
 
 const DEADLINE = Symbol('deadline');
 
-interface Extended extends Context {
-  deny: ValidateContext<unknown, unknown>['deny'];
-  [DEADLINE]: Deadline;
+/** Most policies never ask for their signal, so it is made when it is read. */
+class WithSignal {
+  readonly [DEADLINE]: Deadline;
+
+  constructor(deadline: Deadline) {
+    this[DEADLINE] = deadline;
+  }
+
+  get signal(): AbortSignal {
+    return this[DEADLINE].signal;
+  }
 }
 
-/** Most policies never ask for it. It is an own member, so that a copy of the context has it. */
-const SIGNAL = {
+const OWN_SIGNAL = {
+  ...Object.getOwnPropertyDescriptor(WithSignal.prototype, 'signal'),
   enumerable: true,
-  get(this: Extended) {
-    return this[DEADLINE].signal;
-  },
 };
+
+type Filling = { -readonly [Key in keyof Context]: Context[Key] };
 
 /**
  * Calls the author's code once, and decides as `enforce` would without ratcheting. A folder has this
  * done for each of its policies in every call, so it spreads no objects, which is slow.
  */
-export async function evaluate(
+export function evaluate(
   { policy, params, workloadKinds, declaration }: BoundPolicy,
   request: AdmissionRequest,
   { place, mode, deadline, cluster, log, watchesRequester }: Surroundings,
-): Promise<Decision> {
+): Eventual<Decision> {
   const object = complete(subjectOf(request), request);
   const draft = policy.type === 'mutator' ? draftOf(object) : undefined;
   const { userInfo } = request;
@@ -55,47 +63,50 @@ export async function evaluate(
   const violations: Violation[] = [];
   const warnings: string[] = [];
   let skipped: string | undefined;
-  const members: Omit<Context, 'signal'> = {
-    object: draft?.object ?? object,
-    // A copy, since a part of the params that is put into one draft must not carry its edits on.
-    params: draft ? copyPlainParts(params) : params,
-    oldObject: request.oldObject ? complete(request.oldObject, request) : undefined,
-    name: nameOf(request),
-    namespace: request.namespace || undefined,
-    request: sharesDetails ? sharedDetailsOf(request) : detailsOf(request, requester?.userInfo),
-    place,
-    mode,
-    cluster,
-    workloadKinds,
-    remainingMs: deadline.remainingMs,
-    warn: (message: string) => void warnings.push(String(message)),
-    skip(reason: string) {
-      skipped = String(reason);
-    },
-    log(...line: Parameters<Log>) {
-      // What is read only to be logged plays no part in the verdict.
-      const wasRead = requester?.wasRead;
-      log(...line);
-      if (requester && !wasRead) requester.wasRead = false;
-    },
+  const context = new WithSignal(deadline) as WithSignal & Filling;
+  context.object = draft?.object ?? object;
+  // A copy, since a part of the params that is put into one draft must not carry its edits on.
+  context.params = draft ? copyPlainParts(params) : params;
+  context.oldObject = request.oldObject ? complete(request.oldObject, request) : undefined;
+  context.name = nameOf(request);
+  context.namespace = request.namespace || undefined;
+  context.request = sharesDetails
+    ? sharedDetailsOf(request)
+    : detailsOf(request, requester?.userInfo);
+  context.place = place;
+  context.mode = mode;
+  context.cluster = cluster;
+  context.workloadKinds = workloadKinds;
+  context.remainingMs = deadline.remainingMs;
+  context.warn = (message) => void warnings.push(String(message));
+  context.skip = (reason) => {
+    skipped = String(reason);
   };
-  const context = Object.defineProperty(members, 'signal', SIGNAL) as Extended;
-  context[DEADLINE] = deadline;
-
+  context.log = (...line) => {
+    // What is read only to be logged plays no part in the verdict.
+    const wasRead = requester?.wasRead;
+    log(...line);
+    if (requester && !wasRead) requester.wasRead = false;
+  };
+  // A copy of the context must have it too. That is costly, and a folder's engine makes no copy.
+  if (!declaration.origin) Object.defineProperty(context, 'signal', OWN_SIGNAL);
   if (policy.type === 'validator') {
     context.deny = (field, message, options) => {
       violations.push({ field: String(field), message: String(message), ...options });
     };
-    await deadline.run(() => policy.validate(context));
-  } else await deadline.run(() => policy.mutate(context));
-
-  const decision = decide(violations.length > 0 ? 'deny' : 'allow');
-  decision.violations = violations;
-  decision.warnings = warnings;
-  if (skipped) decision.reason = skipped;
-  if (draft) Object.assign(decision, changesIn(draft.result(), object, request));
-  if (requester?.wasRead) decision.readRequester = true;
-  return decision;
+  }
+  const ran = deadline.start(() =>
+    policy.type === 'validator' ? policy.validate(context) : policy.mutate(context),
+  );
+  return after(ran, () => {
+    const decision = decide(violations.length > 0 ? 'deny' : 'allow');
+    decision.violations = violations;
+    decision.warnings = warnings;
+    if (skipped) decision.reason = skipped;
+    if (draft) Object.assign(decision, changesIn(draft.result(), object, request));
+    if (requester?.wasRead) decision.readRequester = true;
+    return decision;
+  });
 }
 
 const DETAILS = new WeakMap<AdmissionRequest, Context['request']>();

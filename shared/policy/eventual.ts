@@ -10,3 +10,8 @@ export function after<T, Result>(
 ): Eventual<Result> {
   return value instanceof Promise ? value.then(next) : next(value);
 }
+
+/** `Promise.all`, at once if there is nothing to wait for. */
+export function allOf<T>(values: Eventual<T>[]): Eventual<T[]> {
+  return values.some((value) => value instanceof Promise) ? Promise.all(values) : (values as T[]);
+}

@@ -25,8 +25,8 @@ export function mayRatchet(bound: BoundPolicy, { operation }: AdmissionRequest):
 }
 
 /**
- * Whether an UPDATE has only violations that the stored object has too. The stored object is
- * judged as a CREATE, so a rule about the change itself finds nothing there and still denies.
+ * Whether an UPDATE that `mayRatchet` has only violations that the stored object has too. The stored
+ * object is judged as a CREATE, so a rule about the change itself finds nothing there and still denies.
  */
 export async function addsNoViolation(
   bound: BoundPolicy,
@@ -35,14 +35,18 @@ export async function addsNoViolation(
   surroundings: Surroundings & Reach,
 ): Promise<boolean> {
   const { object, oldObject } = request;
-  if (!mayRatchet(bound, request) || decision.readRequester || !oldObject) return false;
+  if (decision.readRequester || !oldObject) return false;
   if (!judgesContent(bound, request) || !wasInReach(bound, request, surroundings)) return false;
 
   // If an object cannot be judged, the denial stands: failing here could fail open.
   const asCreated = async (subject: typeof object) => {
     const quiet = { ...surroundings, log() {} };
-    const created = await evaluate(bound, creationOf(subject, request), quiet).catch(() => {});
-    return { object: subject, violations: created?.violations ?? [] };
+    try {
+      const { violations } = await evaluate(bound, creationOf(subject, request), quiet);
+      return { object: subject, violations };
+    } catch {
+      return { object: subject, violations: [] };
+    }
   };
   const updated = { object, violations: decision.violations };
   const match = matchViolations(updated, await asCreated(oldObject));

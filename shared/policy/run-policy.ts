@@ -9,6 +9,7 @@ import type { Log } from './context.ts';
 import { type DeadlineOptions, DeadlinePassed, startDeadline } from './deadline.ts';
 import { type Decision, decide } from './decision.ts';
 import { evaluate, type Surroundings } from './evaluate.ts';
+import { after, type Eventual } from './eventual.ts';
 import { findExemption } from './exemptions.ts';
 import { applyMode } from './modes.ts';
 import { addsNoViolation, mayRatchet, type Reach } from './ratchet.ts';
@@ -41,11 +42,11 @@ const NO_CLUSTER = createClusterClient(
 );
 
 /** From a request to a decision. It never throws, and knows nothing of HTTP or AWS. */
-export async function runPolicy(
+export function runPolicy(
   bound: BoundPolicy,
   request: AdmissionRequest,
   options: RunOptions,
-): Promise<Decision> {
+): Eventual<Decision> {
   const { place, mode = 'enforce', watchdog, sharedUntil } = options;
   const redact = redactorFor([request.object, request.oldObject]);
   const deadline = startDeadline(Math.min(options.deadlineMs ?? Infinity, bound.deadlineMs), {
@@ -58,25 +59,29 @@ export async function runPolicy(
     if (!decision.allowed && bound.help) bounded.help = bound.help;
     return bounded;
   };
+  const fail = (error: unknown) => finish(applyFailurePolicy(error, bound, request, options));
   try {
     const unjudged = decideUnjudged(bound, request, options);
     if (unjudged) return unjudged;
+    const ratchets = mayRatchet(bound, request);
     const surroundings: Surroundings = {
       place,
       mode,
       deadline,
       cluster: options.connect?.(deadline.signal) ?? NO_CLUSTER,
       log: boundedLog(options.log, redact),
-      watchesRequester: mayRatchet(bound, request) || !options.ignoresRequester,
+      watchesRequester: ratchets || !options.ignoresRequester,
     };
-    const enforced = await evaluate(bound, request, surroundings);
-    const tolerated =
-      mayRatchet(bound, request) &&
-      enforced.violations.length > 0 &&
-      (await addsNoViolation(bound, request, enforced, { ...options, ...surroundings }));
-    return finish(applyMode(enforced, mode, tolerated));
+    const decision = after(evaluate(bound, request, surroundings), (enforced) => {
+      const isTolerated =
+        ratchets &&
+        enforced.violations.length > 0 &&
+        addsNoViolation(bound, request, enforced, { ...options, ...surroundings });
+      return after(isTolerated, (tolerated) => finish(applyMode(enforced, mode, tolerated)));
+    });
+    return decision instanceof Promise ? decision.catch(fail) : decision;
   } catch (error) {
-    return finish(applyFailurePolicy(error, bound, request, options));
+    return fail(error);
   }
 }
 

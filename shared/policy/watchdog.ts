@@ -3,6 +3,7 @@
 // end the code that is running if it is not. Watching costs the main thread two writes.
 import type * as Inspector from 'node:inspector';
 import { Worker } from 'node:worker_threads';
+import { SharedTimer } from './shared-timer.ts';
 
 /**
  * Without this option, Node exits when the code that is ended is a timer's own callback.
@@ -12,9 +13,9 @@ export const WATCHDOG_ENVIRONMENT = { NODE_OPTIONS: '--no-force-async-hooks-chec
 
 /** Ends code that holds the thread for too long. The promise of that code never settles. */
 export interface Watchdog {
-  /** `owner` may hold the thread for this much longer. */
-  allow(owner: object, milliseconds: number): void;
-  release(owner: object): void;
+  /** Some work may hold the thread for this much longer. Then `onDue`, which stands for it, is called. */
+  allow(onDue: () => void, milliseconds: number): void;
+  release(onDue: () => void): void;
 }
 
 /** Only for a process that is ours, since it ends whatever runs on the main thread. */
@@ -24,7 +25,8 @@ export function startWatchdog(): Watchdog {
   new Worker(code, { eval: true, workerData: due, execArgv: [] })
     .on('error', ({ message }) => process.emitWarning(`the watchdog has stopped: ${message}`))
     .unref();
-  const allowed = new Map<object, number>();
+  const timer = new SharedTimer();
+  const allowed = new Map<() => void, number>();
   // It cannot tell whose code is running, so it waits until everyone's time is up.
   const publish = () => {
     let latest = 0;
@@ -32,12 +34,14 @@ export function startWatchdog(): Watchdog {
     due[0] = latest;
   };
   return {
-    allow(owner, milliseconds) {
-      allowed.set(owner, Date.now() + milliseconds);
+    allow(onDue, milliseconds) {
+      timer.set(onDue, milliseconds);
+      allowed.set(onDue, Date.now() + milliseconds);
       publish();
     },
-    release(owner) {
-      allowed.delete(owner);
+    release(onDue) {
+      timer.clear(onDue);
+      allowed.delete(onDue);
       publish();
     },
   };

@@ -63,7 +63,7 @@ export function testPolicy<T extends KubernetesObject, S extends z.core.$ZodType
   z.config(z.locales.en());
   const bound = bindPolicy(policy, { sendSecrets: true, ...options });
 
-  const decide = (object: KubernetesObject, details: RequestOptions) =>
+  const decide = async (object: KubernetesObject, details: RequestOptions) =>
     runWithForecast(bound, requestFor(object, { ...details, resources: bound.targets }), {
       place: PLACE,
       mode: options.mode,

@@ -142,6 +142,15 @@ describe('a policy that fails', () => {
     expect(signal.aborted).toBe(true);
   });
 
+  test('a copy of the context has the same signal', async () => {
+    const signals = [];
+    await judge({
+      validate: (context) => void signals.push({ ...context }.signal, context.signal),
+    });
+    expect(signals[0]).toBeInstanceOf(AbortSignal);
+    expect(signals[0]).toBe(signals[1]);
+  });
+
   test('has 5 s inside a 10 s timeout by default', () => {
     expect(bindPolicy(defineValidator({ on: [Pod], validate() {} }))).toMatchObject({
       deadlineMs: 5000,
