@@ -100,7 +100,7 @@ function createApp(
       const result = await options.judge(review.request, call);
       const answer = reply(200, encodeAnswer(review, result));
       const durationMs = performance.now() - started;
-      for (const decision of worthALine(result.decisions)) {
+      const lines = worthALine(result.decisions).map((decision) => {
         const { function: name = decision.policy, origin } = decision.label ?? {};
         const { deployment, bundle } = settings;
         const source = {
@@ -110,8 +110,9 @@ function createApp(
           policy: origin?.name,
           bundle,
         };
-        write(reviewLine(source, review.request, decision, durationMs));
-      }
+        return reviewLine(source, review.request, decision, durationMs);
+      });
+      write(...lines);
       return answer;
     })
     .notFound(() => {

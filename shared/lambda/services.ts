@@ -19,6 +19,7 @@ export interface Services extends Pick<Reach, 'meetsConditions'> {
 
 /** A named stack logs as a deployment of its own, so that its metrics and alarms are its own. */
 export function lambdaServices(stack?: string): Services {
-  const write: WriteLine = (line) => writeToStdout(stack ? { ...line, deployment: stack } : line);
-  return { readSecret: secretsManagerReader(), write };
+  const writeAsStack: WriteLine = (...lines) =>
+    writeToStdout(...lines.map((line) => ({ ...line, deployment: stack })));
+  return { readSecret: secretsManagerReader(), write: stack ? writeAsStack : writeToStdout };
 }

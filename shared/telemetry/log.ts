@@ -5,7 +5,8 @@ import type { Decision } from '../policy/decision.ts';
 import { type AdmissionRequest, nameOf } from '../review/request.ts';
 import { type Counter, METRIC_OF_VERDICT, metricFields } from './metrics.ts';
 
-export type WriteLine = (line: Record<string, unknown>) => void;
+/** Lines that are given together cost one system call. */
+export type WriteLine = (...lines: Record<string, unknown>[]) => void;
 
 const MAX_LOGGED_VIOLATIONS = 20;
 const MAX_STRING_LENGTH = 4096;
@@ -13,8 +14,8 @@ const MAX_STRING_LENGTH = 4096;
 const MAX_LINE_BYTES = 250_000;
 
 /** Not `console.log`: Lambda wraps what it prints, and CloudWatch then finds no metrics in it. */
-export const writeToStdout: WriteLine = (line) => {
-  process.stdout.write(`${plainJson(line) ?? boundedJson(line)}\n`);
+export const writeToStdout: WriteLine = (...lines) => {
+  process.stdout.write(lines.map((line) => `${plainJson(line) ?? boundedJson(line)}\n`).join(''));
 };
 
 /** Only these members of a line can be long. */

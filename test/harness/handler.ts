@@ -19,7 +19,7 @@ export function handlerFor(
     { deployment: 'platform', function: 'policy', clusters: { prod: { auth } }, tokenCacheSeconds },
     {
       readSecret: readSecret ?? (async () => JSON.stringify({ token: TOKEN })),
-      write: (line) => logs.push(line),
+      write: (...lines) => logs.push(...lines),
     },
   );
 

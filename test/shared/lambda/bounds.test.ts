@@ -63,6 +63,13 @@ test('a log line stays one event that CloudWatch can read', () => {
   });
 });
 
+test('lines that are written together stay lines, each within the bound', () => {
+  const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+  onTestFinished(() => write.mockRestore());
+  writeToStdout({ message: 'a\nb' }, { fields: Array(100_000).fill('item') });
+  expect(write.mock.calls).toEqual([['{"message":"a\\nb"}\n{"truncated":true}\n']]);
+});
+
 test('a kind that the policy is not about counts as a stale webhook', async () => {
   const { review, logs } = handlerFor(defineValidator({ on: [Service], validate() {} }));
   await review(reviewFor(pod('a')));

@@ -29,7 +29,7 @@ async function call(members, { path = 'pods/prod', object = pod('web'), ...reque
     { deployment: 'platform', function: 'pods', bundle: 'team', clusters },
     {
       readSecret: async () => JSON.stringify({ token: TOKEN }),
-      write: (line) => logs.push(line),
+      write: (...lines) => logs.push(...lines),
       judgeTogether,
     },
   )({
