@@ -10,6 +10,7 @@ import {
   isSet,
   podScope,
   type Standard,
+  type Version,
 } from './control.ts';
 
 const CONFINED = ['RuntimeDefault', 'Localhost'];
@@ -53,7 +54,7 @@ export function* appArmor(pod: PodView) {
   }
 }
 
-export function* seLinux(pod: PodView, { minor }: Standard) {
+export function* seLinux(pod: PodView, { minor }: Version) {
   const types = Object.entries(SELINUX_TYPES).flatMap(([type, since]) =>
     since <= minor ? type : [],
   );
@@ -103,7 +104,7 @@ function* seccompAnnotations(pod: PodView) {
   }
 }
 
-export function* sysctls(pod: PodView, { minor }: Standard) {
+export function* sysctls(pod: PodView, { minor }: Version) {
   const { context, found } = podScope(pod);
   for (const [at, { name }] of (context.sysctls ?? []).entries()) {
     if ((ownValue(SAFE_SYSCTLS, name) ?? Infinity) <= minor) continue;

@@ -28,7 +28,10 @@ export interface Finding {
   readonly containers: readonly PodContainer[];
 }
 
-export type Control = (pod: PodView, standard: Standard) => Iterable<Finding>;
+/** All that a control needs if it asks the same at both levels. */
+export type Version = Pick<Standard, 'minor'>;
+
+export type Control<Given = Standard> = (pod: PodView, standard: Given) => Iterable<Finding>;
 
 /** The Pod as a whole, or one container: somewhere that a setting can be made. */
 export interface Scope<Context = SecurityContext & PodSecurityContext> {

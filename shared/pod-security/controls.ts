@@ -1,5 +1,5 @@
 import { appArmor, procMount, seccomp, seLinux, sysctls } from './confinement.ts';
-import type { Control } from './control.ts';
+import type { Control, Version } from './control.ts';
 import {
   hostNamespaces,
   hostPathVolumes,
@@ -35,6 +35,19 @@ export const CONTROLS: Record<string, Control> = {
   runAsNonRoot,
   runAsUser,
 };
+
+/** Those that ask the same at `baseline` as at `restricted`. */
+export const SAME_AT_BOTH_LEVELS: ReadonlySet<Control> = new Set<Control<Version>>([
+  hostNamespaces,
+  hostProcess,
+  hostPorts,
+  hostProbes,
+  hostPathVolumes,
+  privileged,
+  appArmor,
+  seLinux,
+  sysctls,
+]);
 
 /** Those that ask nothing at `baseline`. */
 export const RESTRICTED_ONLY = ['volumeTypes', 'privilegeEscalation', 'runAsNonRoot', 'runAsUser'];

@@ -10,6 +10,7 @@ import {
   podScope,
   SINCE,
   type Standard,
+  type Version,
 } from './control.ts';
 
 const SAFE_VOLUME_TYPES = [
@@ -51,7 +52,7 @@ export function* hostPorts(pod: PodView) {
   }
 }
 
-export function* hostProbes(pod: PodView, { minor }: Standard) {
+export function* hostProbes(pod: PodView, { minor }: Version) {
   if (minor < SINCE.hostProbes) return;
   for (const entry of pod.containers) {
     for (const [path, handler] of Object.entries(handlersOf(entry.container))) {

@@ -19,8 +19,8 @@ const MOST_OVER_BUILT_IN = 5;
 const MOST_GROWTH = 12;
 const OWN_COPIES = 32;
 const WARM_UP_REVIEWS = 4000;
-const REVIEWS_IN_A_TURN = 500;
-const ROUNDS = 15;
+const REVIEWS_IN_A_TURN = 300;
+const ROUNDS = 41;
 const LOADING_ROUNDS = 3;
 
 const folders = process.env.KYVERNO_POLICIES?.split(delimiter);
@@ -91,11 +91,13 @@ test('the validators of a folder, beside the built-in pod-security', async () =>
       }
     }
     const [builtIn, folder] = turns.map(median);
+    // Round by round, since the machine's speed drifts between rounds.
+    const ratio = median(turns[1].map((spent, round) => spent / turns[0][round]));
     console.log(
-      `${name}: ${rounded(builtIn)} µs built in, ${rounded(folder)} µs for ${count} policies (×${rounded(folder / builtIn)})`,
+      `${name}: ${rounded(builtIn)} µs built in, ${rounded(folder)} µs for ${count} policies (×${rounded(ratio)})`,
     );
     // The limit is for the public `pod-security` and `best-practices`. Our own are only reported.
-    if (folders) expect.soft(folder / builtIn, name).toBeLessThanOrEqual(MOST_OVER_BUILT_IN);
+    if (folders) expect.soft(ratio, name).toBeLessThanOrEqual(MOST_OVER_BUILT_IN);
   }
 });
 

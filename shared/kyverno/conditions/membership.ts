@@ -11,23 +11,24 @@ type Has = (key: string) => boolean;
 /** A list in the policy, or in a context entry, is asked about many keys. */
 const indexes = new WeakMap<unknown[], Has>();
 
-const TOO_FEW_TO_INDEX = 4;
+/** Up to this many comparisons cost less than an index does. */
+const FEW_COMPARISONS = 16;
 
 const fits = (text: string, key: string) =>
   matchesWildcard(text, key) || matchesWildcard(key, text);
 
 export function membership(holds: (keys: string[], has: Has) => boolean) {
   return (key: unknown, value: unknown): boolean => {
-    const has = setOf(value);
-    if (!has || isRecord(key)) return false;
-    return holds(Array.isArray(key) ? key.map(textOf) : [textOf(key)], has);
+    const keys = Array.isArray(key) ? key : [key];
+    const has = setOf(value, keys.length);
+    return !!has && !isRecord(key) && holds(keys.map(textOf), has);
   };
 }
 
 /** A text may be a range, a list in JSON, or the one member. */
-function setOf(value: unknown): Has | undefined {
+function setOf(value: unknown, keyCount: number): Has | undefined {
   if (Array.isArray(value)) {
-    if (value.length <= TOO_FEW_TO_INDEX)
+    if (value.length * keyCount <= FEW_COMPARISONS)
       return (key) => value.some((one) => fits(textOf(one), key));
     if (!indexes.has(value)) indexes.set(value, indexOf(value));
     return indexes.get(value);

@@ -54,17 +54,15 @@ export interface Review extends ReviewInput {
 
 export function startReview(input: ReviewInput): Review {
   const { request, cluster, signal, supplied, namespaceSelected } = input;
-  const [object, oldObject] = [input.object as Judged, input.oldObject as Judged | undefined];
-  const [reads, secrets] = [new Reads(), []];
   return {
     request,
-    object,
-    oldObject,
+    object: input.object as Judged,
+    oldObject: input.oldObject as Judged | undefined,
     cluster,
     signal,
     supplied,
     namespaceSelected,
-    reads,
-    secrets,
+    reads: new Reads(),
+    secrets: [],
   };
 }

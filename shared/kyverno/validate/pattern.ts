@@ -77,6 +77,9 @@ function compileMap(pattern: Fields, hasWildKeys: boolean): Matcher {
     ...where(({ anchor, isDeep }) => !anchor && isDeep).reverse(),
     ...where(({ anchor, isDeep }) => !anchor && !isDeep),
   ];
+  // Most maps of a pattern have one member, and then there is no order to keep.
+  const only = members.length === 1 && members[0]?.match;
+  if (only) return (value) => (isRecord(value) ? only(value) : HERE);
   return (value) => {
     if (!isRecord(value)) return HERE;
     if (plain.length === members.length) return firstMiss(plain, value);

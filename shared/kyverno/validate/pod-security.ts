@@ -1,8 +1,8 @@
 // `podSecurity`: the Pod Security Standards, less what is excluded.
 import { isRecord } from '../../json/values.ts';
 import type { KubernetesObject } from '../../kubernetes/resource.ts';
-import { type Finding, LATEST } from '../../pod-security/control.ts';
-import { CONTROLS } from '../../pod-security/controls.ts';
+import { type Finding, LATEST, type Standard } from '../../pod-security/control.ts';
+import { CONTROLS, SAME_AT_BOTH_LEVELS } from '../../pod-security/controls.ts';
 import { type PodView, podOf } from '../../pods/pod-view.ts';
 import { type Fields, type Outcome, PASS, RuleError } from '../model/result.ts';
 import type { PodSecurity, PodSecurityExclusion } from '../model/rule-bodies.ts';
@@ -35,12 +35,15 @@ export function judgePodSecurity(
 ): Outcome {
   if (level === 'privileged') return PASS;
   const minor = version === 'latest' ? LATEST : Number(version.split('.')[1]);
-  const { pod, findings } = assessmentOf(object, level === 'restricted', minor);
+  const { pod, findings, restricted } = assessmentOf(object, level === 'restricted', minor);
   if (findings.length === 0) return PASS;
-  const problems = findings.flatMap(({ names, finding }) => {
+  const problems = findings.flatMap(({ control, finding }) => {
     const isExcused = (name?: string) =>
       exclude.some((each) => each.controlName === name && excuses(each, finding, pod));
-    const name = names.find((each) => !isExcused(each));
+    // A hostPath is also a type of volume that the restricted level does not have.
+    const broken =
+      restricted && control === 'hostPathVolumes' ? [control, 'volumeTypes'] : [control];
+    const name = broken.map((each) => CONTROL_NAMES[each]).find((each) => !isExcused(each));
     return name ? `(${name}: ${finding.field} ${finding.problem}; ${finding.remedy})` : [];
   });
   if (problems.length === 0) return PASS;
@@ -50,12 +53,9 @@ export function judgePodSecurity(
 
 const CHECKS = Object.entries(CONTROLS);
 
-interface Assessment {
+interface Assessment extends Standard {
   readonly pod: PodView;
-  readonly restricted: boolean;
-  readonly minor: number;
-  /** Each with the names of the controls that it breaks. */
-  readonly findings: { readonly names: (string | undefined)[]; readonly finding: Finding }[];
+  readonly findings: { readonly control: string; readonly finding: Finding }[];
 }
 
 /** Rules mostly differ in their exclusions alone, so they share what is found in an object. */
@@ -67,22 +67,23 @@ function assessmentOf(object: Fields, restricted: boolean, minor: number): Asses
   if (same) return same;
   const pod = known[0]?.pod ?? podOf(object as Fields & KubernetesObject);
   if (!pod) throw new RuleError(`a ${object.kind} has no pod spec`);
-  const assessment = assess(pod, restricted, minor);
+  const assessment = assess(
+    pod,
+    { restricted, minor },
+    known.find((one) => one.minor === minor),
+  );
   assessed.set(object, [...known, assessment]);
   return assessment;
 }
 
-function assess(pod: PodView, restricted: boolean, minor: number): Assessment {
+function assess(pod: PodView, standard: Standard, otherLevel?: Assessment): Assessment {
   const findings: Assessment['findings'] = [];
   for (const [control, check] of CHECKS) {
-    for (const finding of check(pod, { restricted, minor })) {
-      // A hostPath is also a type of volume that the restricted level does not have.
-      const controls =
-        restricted && control === 'hostPathVolumes' ? [control, 'volumeTypes'] : [control];
-      findings.push({ names: controls.map((each) => CONTROL_NAMES[each]), finding });
-    }
+    if (otherLevel && SAME_AT_BOTH_LEVELS.has(check)) {
+      for (const found of otherLevel.findings) if (found.control === control) findings.push(found);
+    } else for (const finding of check(pod, standard)) findings.push({ control, finding });
   }
-  return { pod, restricted, minor, findings };
+  return { pod, restricted: standard.restricted, minor: standard.minor, findings };
 }
 
 /** With `images` an exclusion is about containers' own fields, and without them about the Pod's. */

@@ -211,6 +211,19 @@ describe('podSecurity', () => {
     );
   });
 
+  test('two levels say together what each says alone, in either order', async () => {
+    const risky = { ...adding(['NET_ADMIN', 'CHOWN']).spec, hostPID: true };
+    const object = pod({ ...risky, volumes: [{ name: 'root', hostPath: { path: '/' } }] });
+    const messagesAt = async (...levels) => {
+      const rules = levels.map((level) => ({ name: level, validate: { podSecurity: { level } } }));
+      return (await judge(policyWith(rules), structuredClone(object))).messages;
+    };
+    const [[lax], [strict]] = [await messagesAt('baseline'), await messagesAt('restricted')];
+    expect(lax).toContain('hostPID');
+    expect(await messagesAt('baseline', 'restricted')).toEqual([lax, strict]);
+    expect(await messagesAt('restricted', 'baseline')).toEqual([strict, lax]);
+  });
+
   test('an exception excuses its controls and no others', async () => {
     const both = [baseline(), exception({ podSecurity: [exclusion] })];
     expect(await verdictOn(both, adding(['NET_ADMIN']))).toBe('skip');
