@@ -31,6 +31,7 @@ import {
   wholeNumberUpTo,
   withKubeconfig,
 } from '../options.ts';
+import { shellWord } from '../shell-word.ts';
 import { tell } from '../terminal.ts';
 
 interface Options extends ConfigOption, KubeconfigOptions {
@@ -118,7 +119,9 @@ async function serve(options: Options): Promise<void> {
 
   function applyCommand(): string {
     const accounts = wokenJobsOf(deployment).length > 0 ? [PREREQUISITES_FILE] : [];
-    const flags = [...accounts, WEBHOOKS_FILE].map((file) => `-f ${join(options.state, file)}`);
+    const flags = [...accounts, WEBHOOKS_FILE].map(
+      (file) => `-f ${shellWord(join(options.state, file))}`,
+    );
     return `kubectl apply ${flags.join(' ')}`;
   }
 
