@@ -1,4 +1,4 @@
-import type { Eventual } from '../policy/eventual.ts';
+import { type Eventual, isThenable } from '../policy/eventual.ts';
 
 /**
  * The watchdog drops every promise callback that is queued behind the code that it ends. So a
@@ -15,7 +15,7 @@ export class Turns {
   }
 
   count<T>(answer: Eventual<T>): Eventual<T> {
-    if (!(answer instanceof Promise)) return answer;
+    if (!isThenable(answer)) return answer;
     this.#unanswered++;
     answer.then(this.#onAnswer, this.#onAnswer);
     return answer;

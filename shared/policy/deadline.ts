@@ -1,5 +1,5 @@
 import { createContext, isContext, Script } from 'node:vm';
-import type { Eventual } from './eventual.ts';
+import { type Eventual, isThenable } from './eventual.ts';
 import { SHARE_AMONG_POLICIES } from './time-limits.ts';
 import type { Watchdog } from './watchdog.ts';
 
@@ -75,7 +75,7 @@ class RunningDeadline implements Deadline {
     return Math.max(0, this.#end - now);
   };
 
-  readonly run = async <T>(work: () => Eventual<T>): Promise<T> => this.start(work);
+  readonly run = async <T>(work: () => Eventual<T>): Promise<T> => await this.start(work);
 
   start<T>(work: () => Eventual<T>): Eventual<T> {
     if (!this.#options.bounded) return this.#race(work, this.#options.watchdog);
@@ -114,7 +114,9 @@ class RunningDeadline implements Deadline {
           if (left === 0) reject(this.#expire());
         };
         wait();
-        // On a stack of its own, so that an interruption ends the work and not its callers.
+        // On a stack of its own, so that an interruption ends the work and not its callers. It also
+        // drops what is queued behind the work, so a caller must `await` this race: to return it from
+        // a `then` callback or an async function is to queue the link to it.
         if (!this.#expired) Promise.resolve().then(begin).then(resolve, reject);
       });
       return this.#ifInTime(result);
@@ -149,10 +151,6 @@ class RunningDeadline implements Deadline {
     this.#controller?.abort(this.#expired);
     return this.#expired;
   }
-}
-
-function isThenable<T>(value: Eventual<T>): value is Promise<T> {
-  return typeof (value as Partial<Promise<T>> | undefined)?.then === 'function';
 }
 
 function busyMs(): number {

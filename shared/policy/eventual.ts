@@ -3,15 +3,20 @@
 
 export type Eventual<T> = T | Promise<T>;
 
+/** Not `instanceof`: a library that a policy imports may have replaced the global `Promise`. */
+export function isThenable<T>(value: Eventual<T>): value is Promise<T> {
+  return typeof (value as Partial<Promise<T>> | undefined)?.then === 'function';
+}
+
 /** `next(await value)`, at once if there is nothing to wait for. */
 export function after<T, Result>(
   value: Eventual<T>,
   next: (value: T) => Eventual<Result>,
 ): Eventual<Result> {
-  return value instanceof Promise ? value.then(next) : next(value);
+  return isThenable(value) ? value.then(next) : next(value);
 }
 
 /** `Promise.all`, at once if there is nothing to wait for. */
 export function allOf<T>(values: Eventual<T>[]): Eventual<T[]> {
-  return values.some((value) => value instanceof Promise) ? Promise.all(values) : (values as T[]);
+  return values.some(isThenable) ? Promise.all(values) : (values as T[]);
 }

@@ -9,7 +9,7 @@ import type { Log } from './context.ts';
 import { type DeadlineOptions, DeadlinePassed, startDeadline } from './deadline.ts';
 import { type Decision, decide } from './decision.ts';
 import { evaluate, type Surroundings } from './evaluate.ts';
-import { after, type Eventual } from './eventual.ts';
+import { type Eventual, isThenable } from './eventual.ts';
 import { findExemption } from './exemptions.ts';
 import { applyMode } from './modes.ts';
 import { addsNoViolation, mayRatchet, type Reach } from './ratchet.ts';
@@ -72,14 +72,24 @@ export function runPolicy(
       log: boundedLog(options.log, redact),
       watchesRequester: ratchets || !options.ignoresRequester,
     };
-    const decision = after(evaluate(bound, request, surroundings), (enforced) => {
-      const isTolerated =
-        ratchets &&
-        enforced.violations.length > 0 &&
-        addsNoViolation(bound, request, enforced, { ...options, ...surroundings });
-      return after(isTolerated, (tolerated) => finish(applyMode(enforced, mode, tolerated)));
-    });
-    return decision instanceof Promise ? decision.catch(fail) : decision;
+    const evaluated = evaluate(bound, request, surroundings);
+    const mayBeTolerated = ({ violations }: Decision) => ratchets && violations.length > 0;
+    if (!isThenable(evaluated) && !mayBeTolerated(evaluated)) {
+      return finish(applyMode(evaluated, mode, false));
+    }
+    // Not `after`: ratcheting runs the policy again, and only `await` outlasts its interruption.
+    const conclude = async () => {
+      try {
+        const enforced = await evaluated;
+        const tolerated =
+          mayBeTolerated(enforced) &&
+          (await addsNoViolation(bound, request, enforced, { ...options, ...surroundings }));
+        return finish(applyMode(enforced, mode, tolerated));
+      } catch (error) {
+        return fail(error);
+      }
+    };
+    return conclude();
   } catch (error) {
     return fail(error);
   }

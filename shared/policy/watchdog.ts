@@ -1,6 +1,7 @@
 // No timer fires during a busy loop or a runaway regular expression. So one thread, started once,
 // reads a shared number that says when the main thread is due back in its event loop, and has V8
-// end the code that is running if it is not. Watching costs the main thread two writes.
+// end the code that is running if it is not. Watching costs the main thread two writes, and
+// one timer serves the deadlines of all the work that is watched.
 import type * as Inspector from 'node:inspector';
 import { Worker } from 'node:worker_threads';
 import { SharedTimer } from './shared-timer.ts';
@@ -13,8 +14,9 @@ export const WATCHDOG_ENVIRONMENT = { NODE_OPTIONS: '--no-force-async-hooks-chec
 
 /** Ends code that holds the thread for too long. The promise of that code never settles. */
 export interface Watchdog {
-  /** Some work may hold the thread for this much longer. Then `onDue`, which stands for it, is called. */
+  /** Lets some work hold the thread for this much longer, and then calls `onDue`. */
   allow(onDue: () => void, milliseconds: number): void;
+  /** The work that was allowed with this `onDue` is over. */
   release(onDue: () => void): void;
 }
 

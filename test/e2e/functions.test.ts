@@ -11,8 +11,8 @@ import { policies } from '../harness/policies.ts';
 import { gatehouse } from '../harness/processes.ts';
 import { serve } from '../harness/webhooks.ts';
 
-async function answerOf(stack, name, podName) {
-  const { body } = await stack.post(name, JSON.stringify(reviewFor(pod(podName))));
+async function answerOf(stack, name, podName, request) {
+  const { body } = await stack.post(name, JSON.stringify(reviewFor(pod(podName), request)));
   return JSON.parse(body).response ?? body;
 }
 
@@ -33,11 +33,15 @@ describe("a member that fails leaves the others' verdicts", () => {
     import { setTimeout as sleep } from 'node:timers/promises';
     import { ${define}, Pod } from 'gatehouse';
     export default ${define}({
-      on: [Pod], deadlineShare: 0.15, async ${method}({ name, object, place, deny, signal }) { ${body} },
+      on: [Pod], deadlineShare: 0.15, async ${method}({ name, object, oldObject, place, deny, signal }) { ${body} },
     });`;
   const breaksTheLoop =
     'setImmediate(() => {}); await new Promise(() => setImmediate(() => { for (;;); }))';
-  const faults = Object.entries({ ...FAULTS, 'breaks-the-loop': breaksTheLoop })
+  const faults = Object.entries({
+    ...FAULTS,
+    'breaks-the-loop': breaksTheLoop,
+    'spins-when-ratcheted': "if (oldObject) deny('', 'stands'); else for (;;);",
+  })
     .map(([name, code]) => `if (name === '${name}') { ${code} }`)
     .join('\n');
   const files = {
@@ -74,6 +78,15 @@ describe("a member that fails leaves the others' verdicts", () => {
     expect(await answerOf(stack, 'b-validator', fault)).toMatchObject({
       status: { message: '2 violations:\n- before: no\n- after: no' },
       warnings: [expect.stringContaining('faulty could not judge this request')],
+    });
+  });
+
+  test('a validator that spins on the stored object keeps its denial of the update', async () => {
+    const name = 'spins-when-ratcheted';
+    const update = { operation: 'UPDATE', oldObject: pod(name) };
+    expect(await answerOf(stack, 'b-validator', name, update)).toMatchObject({
+      allowed: false,
+      status: { message: expect.stringContaining('faulty: stands') },
     });
   });
 

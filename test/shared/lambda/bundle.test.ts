@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { defineMutator, defineValidator, Pod, Service } from '../../../shared/index.ts';
 import { judgeTogether } from '../../../shared/lambda/bundle.ts';
 import { webhookHandler } from '../../../shared/lambda/webhook-handler.ts';
@@ -43,6 +43,18 @@ async function call(members, { path = 'pods/prod', object = pod('web'), ...reque
   const verdicts = logs.map((line) => `${line.function} ${line.verdict}`);
   return { ...response, statusCode, patch, logs, verdicts };
 }
+
+test('verdicts are waited for when a library has replaced the global Promise', async () => {
+  vi.stubGlobal('Promise', class extends Promise {});
+  onTestFinished(() => vi.unstubAllGlobals());
+  const refusesLater = async ({ deny }) => deny(await 'spec', 'is wrong');
+  const { verdicts } = await call({
+    watched: validator(refusesLater),
+    bounded: validator(refusesLater, { bounded: true }),
+    crashes: validator(async () => null.boom),
+  });
+  expect(verdicts).toEqual(['watched deny', 'bounded deny', 'crashes error']);
+});
 
 test("one denial lists every policy's violations, each with its policy's name", async () => {
   const { status, logs } = await call({
