@@ -13,7 +13,7 @@ const BEAT_MS = 250;
 const MAX_SAMPLES = LOAD_LIMIT_MS / BEAT_MS;
 const SAMPLER = 'gatehouse.sampleStack';
 
-const underDeadline = new Set<object>();
+const underDeadline = new Set<() => void>();
 let isStarted = false;
 /** How often a policy's code was found running since the event loop last turned. */
 let samples = 0;
@@ -22,13 +22,13 @@ let samples = 0;
 export function policyWatchdog(): Watchdog {
   const watchdog = startWatchdog();
   return {
-    allow(owner, milliseconds) {
-      underDeadline.add(owner);
-      watchdog.allow(owner, milliseconds);
+    allow(onDue, milliseconds) {
+      underDeadline.add(onDue);
+      watchdog.allow(onDue, milliseconds);
     },
-    release(owner) {
-      underDeadline.delete(owner);
-      watchdog.release(owner);
+    release(onDue) {
+      underDeadline.delete(onDue);
+      watchdog.release(onDue);
     },
   };
 }

@@ -14,7 +14,7 @@ import { copyJson } from '../json/values.ts';
 import { isSameKind, type KubernetesObject } from '../kubernetes/resource.ts';
 import { Namespace } from '../kubernetes/resources.ts';
 import type { MutateContext } from '../policy/context.ts';
-import type { Eventual } from '../policy/eventual.ts';
+import { type Eventual, isThenable } from '../policy/eventual.ts';
 import { type CompiledPolicy, reads } from './compile.ts';
 
 /** A validator's or a mutator's context is one. */
@@ -57,7 +57,7 @@ async function namespaceNamed(name: string, { cluster }: Subject) {
 export function attempt<T>(program: Program, run: Run, use: () => T): Eventual<Outcome<T>> {
   try {
     const value = run.settle(use);
-    if (!(value instanceof Promise)) return { value };
+    if (!isThenable(value)) return { value };
     return value.then(
       (settled) => ({ value: settled }),
       (error) => failureOf(program, run, error),

@@ -1,6 +1,6 @@
 import { type Bindings, Run, withVariables } from '../cel/index.ts';
 import { ownValue } from '../json/values.ts';
-import { after, type Eventual } from '../policy/eventual.ts';
+import { after, type Eventual, isThenable } from '../policy/eventual.ts';
 import type { StatusCode } from '../review/status.ts';
 import type { CompiledPolicy, CompiledValidation } from './compile.ts';
 import {
@@ -82,7 +82,7 @@ function validate(policy: CompiledPolicy, given: Bindings): Eventual<Validated> 
       if (!validation) break;
       const evaluated = holds(validation.program, bindings, run);
       const recorded = after(evaluated, (outcome) => results.push({ validation, outcome }));
-      if (recorded instanceof Promise) return recorded.then(goOn);
+      if (isThenable(recorded)) return recorded.then(goOn);
     }
     const passes = results.every(({ outcome }) => 'value' in outcome && outcome.value);
     if (passes && policy.auditAnnotations.length === 0) return PASSED;

@@ -59,7 +59,9 @@ export function evaluate(
   const draft = policy.type === 'mutator' ? draftOf(object) : undefined;
   const { userInfo } = request;
   const requester = watchesRequester ? watchRequester(userInfo) : undefined;
-  const sharesDetails = declaration.origin && !watchesRequester;
+  // A folder's engine is our own code, and can do without what is costly to offer an author.
+  const isEngine = declaration.origin !== undefined;
+  const sharesDetails = isEngine && !watchesRequester;
   const violations: Violation[] = [];
   const warnings: string[] = [];
   let skipped: string | undefined;
@@ -88,17 +90,17 @@ export function evaluate(
     log(...line);
     if (requester && !wasRead) requester.wasRead = false;
   };
-  // A copy of the context must have it too. That is costly, and a folder's engine makes no copy.
-  if (!declaration.origin) Object.defineProperty(context, 'signal', OWN_SIGNAL);
+  // So that a copy of the context has it too.
+  if (!isEngine) Object.defineProperty(context, 'signal', OWN_SIGNAL);
   if (policy.type === 'validator') {
     context.deny = (field, message, options) => {
       violations.push({ field: String(field), message: String(message), ...options });
     };
   }
-  const ran = deadline.start(() =>
-    policy.type === 'validator' ? policy.validate(context) : policy.mutate(context),
-  );
-  return after(ran, () => {
+  const work = () =>
+    policy.type === 'validator' ? policy.validate(context) : policy.mutate(context);
+  // With `run`, a denial in a quick promise that the author forgot to await still counts.
+  return after(isEngine ? deadline.start(work) : deadline.run(work), () => {
     const decision = decide(violations.length > 0 ? 'deny' : 'allow');
     decision.violations = violations;
     decision.warnings = warnings;

@@ -30,14 +30,20 @@ export class SharedTimer {
     this.#timer = setTimeout(this.#fire, Math.max(0, Math.ceil(due - performance.now())));
   }
 
-  // The watchdog may end a callback, and drops the promise callbacks that are queued at that time.
-  // So each firing makes one call, and sets the timer again before it.
   readonly #fire = () => {
-    const [first, second] = [...this.#waits].sort((a, b) => a[1] - b[1]);
-    const [onDue, due = Infinity] = first ?? [];
-    if (!onDue || due > performance.now()) return this.#fireAt(due);
-    this.#waits.delete(onDue);
-    this.#fireAt(second?.[1] ?? Infinity);
-    onDue();
+    const now = performance.now();
+    let next = Infinity;
+    for (const [onDue, due] of this.#waits) {
+      if (due > now) next = Math.min(next, due);
+      // Each in a timer of its own, since the watchdog may end one, and drop what is queued behind it.
+      else setTimeout(() => this.#end(onDue, due));
+    }
+    this.#fireAt(next);
   };
+
+  #end(onDue: () => void, due: number): void {
+    if (this.#waits.get(onDue) !== due) return;
+    this.clear(onDue);
+    onDue();
+  }
 }

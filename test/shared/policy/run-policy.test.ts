@@ -142,6 +142,14 @@ describe('a policy that fails', () => {
     expect(signal.aborted).toBe(true);
   });
 
+  test.each([true, false])(
+    'a quick denial that is not awaited counts, with bounded: %s',
+    async (bounded) => {
+      const validate = ({ deny }) => void Promise.resolve().then(() => deny('spec', 'is wrong'));
+      expect(await judge({ validate, bounded })).toMatchObject({ verdict: 'deny' });
+    },
+  );
+
   test('a copy of the context has the same signal', async () => {
     const signals = [];
     await judge({

@@ -7,9 +7,11 @@ afterEach(() => {
   vi.useRealTimers();
 });
 
+const tensOf = (milliseconds) => milliseconds - (milliseconds % 10);
+
 function timerWithLog() {
   const [timer, calls, began] = [new SharedTimer(), [], performance.now()];
-  const named = (name) => () => calls.push(`${name} at ${performance.now() - began}`);
+  const named = (name) => () => calls.push(`${name} at ${tensOf(performance.now() - began)}`);
   return { timer, calls, named };
 }
 
@@ -38,9 +40,25 @@ test('a callback that never returns costs no other its call', () => {
   const { timer, calls, named } = timerWithLog();
   timer.set(() => expect.unreachable('ended'), 100);
   timer.set(named('beside it'), 100);
-  expect(() => vi.advanceTimersByTime(100)).toThrow('ended');
+  expect(() => vi.advanceTimersByTime(105)).toThrow('ended');
   vi.advanceTimersByTime(2);
   expect(calls).toHaveLength(1);
+});
+
+test('many waits that are due together end together', () => {
+  const { timer, calls, named } = timerWithLog();
+  for (let at = 0; at < 300; at++) timer.set(named('one'), 100);
+  vi.advanceTimersByTime(1000);
+  expect(calls).toEqual(Array(300).fill('one at 100'));
+});
+
+test('a wait that is cleared after it became due is not ended', () => {
+  const { timer, calls, named } = timerWithLog();
+  const second = named('second');
+  timer.set(() => timer.clear(second), 100);
+  timer.set(second, 100);
+  vi.advanceTimersByTime(1000);
+  expect(calls).toEqual([]);
 });
 
 test('a timer that was lost is replaced by the next wait', () => {
