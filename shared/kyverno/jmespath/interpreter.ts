@@ -4,6 +4,8 @@ import { isUnavailable } from '../../errors/unavailable.ts';
 import { isRecord, ownValue } from '../../json/values.ts';
 import { Pending } from '../model/reads.ts';
 import { RuleError } from '../model/result.ts';
+import { isNumber, order } from '../values/scalars.ts';
+import { ACCEPTS } from '../values/text-pattern.ts';
 import { ARITHMETIC } from './arithmetic.ts';
 import { COLLECTIONS } from './collections.ts';
 import { ENCODINGS } from './encodings.ts';
@@ -53,6 +55,10 @@ class Dialect extends (TreeInterpreter.constructor as new () => Base) {
       case 'FilterProjection':
       case 'ValueProjection':
         return super.visit({ ...node, left: literal(this.tolerantly(node.left, value)) }, value);
+      case 'Comparator':
+        return node.name === 'EQ' || node.name === 'NE'
+          ? super.visit(node, value)
+          : ordered(this.visit(node.left, value), ORDERS[node.name], this.visit(node.right, value));
       case 'Function':
         return this.call(node, value);
       default:
@@ -80,6 +86,13 @@ class Dialect extends (TreeInterpreter.constructor as new () => Base) {
       throw new TypeError(`${name}(): ${(error as Error).message}`);
     }
   }
+}
+
+const ORDERS = { GT: ACCEPTS['>'], GTE: ACCEPTS['>='], LT: ACCEPTS['<'], LTE: ACCEPTS['<='] };
+
+/** The library takes an integer above 2^53 for no number, which would let it past any limit. */
+function ordered(left: unknown, accepts: (found: number) => boolean, right: unknown) {
+  return isNumber(left) && isNumber(right) ? accepts(order(left, right)) : null;
 }
 
 const literal = (value: unknown) => ({ type: 'Literal', value }) as Node;

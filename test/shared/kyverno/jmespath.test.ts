@@ -10,6 +10,18 @@ test('only a plain path tells a missing key from null', () => {
   expect(compileQuery("a.c || 'other'")(root)).toBe('other');
 });
 
+test('an integer too large for a double is still compared', () => {
+  const spec = { grace: 9_000_000_000_000_000_001n, name: 'web' };
+  const found = [
+    'grace > `300`',
+    'grace >= `300`',
+    'grace < `300`',
+    '`300` <= grace',
+    'name > `1`',
+  ];
+  expect(found.map((query) => search(query, spec))).toEqual([true, true, false, true, null]);
+});
+
 test.each([
   ['a.list[?n > `1`].n', [2]],
   ['keys(labels)', ['expref']],
