@@ -16,6 +16,9 @@ import type { Inputs } from './inputs.ts';
 import { loadAlone } from './loading.ts';
 import type { PolicyKind, Verdict } from './tested-policy.ts';
 
+/** In a test, a resource may have it as well as a policy. */
+const SCORED = 'policies.kyverno.io/scored';
+
 const unasked = () => Promise.reject(new NotStated('it asks a registry, and tests use no network'));
 const NO_REGISTRIES: Registries = {
   client: {
@@ -43,7 +46,9 @@ export const clusterPolicies: PolicyKind = {
       async apply({ request, cluster, supplied }) {
         const [object, oldObject] = [subjectOf(request), request.oldObject ?? undefined];
         const found = await apply({ request, object, oldObject, cluster, supplied });
-        return { verdicts: found.results.map(verdictOf), object: found.object };
+        const isScored = object.metadata?.annotations?.[SCORED] !== 'false';
+        const verdicts = found.results.map(verdictOf);
+        return { verdicts: isScored ? verdicts : verdicts.map(softened), object: found.object };
       },
     };
   },
@@ -69,4 +74,8 @@ function enginesFor({ images }: Inputs): Engines {
 
 function verdictOf({ rule, status, message, generated, cause }: RuleResult): Verdict {
   return { rule, status: cause instanceof NotStated ? 'unjudged' : status, message, generated };
+}
+
+function softened(verdict: Verdict): Verdict {
+  return verdict.status === 'fail' ? { ...verdict, status: 'warn' } : verdict;
 }

@@ -49,6 +49,11 @@ describe('a result', () => {
     );
   });
 
+  test('is a warning for a resource that is not scored', async () => {
+    const resources = [pod({}, { annotations: { 'policies.kyverno.io/scored': 'false' } })];
+    expect(await caseOf(NEEDS_A_TEAM, { result: 'warn' }, { resources })).toBe('passed');
+  });
+
   test.each(['r', 'autogen-r'])('names a rule of autogen as %s', async (rule) => {
     const resources = [workload('Deployment', pod())];
     expect(await caseOf(NEEDS_A_TEAM, { ...FAIL, rule }, { resources })).toBe('passed');
