@@ -1,5 +1,5 @@
 // `match` and `exclude`.
-import { type Filter, filtersOf, type Match, type Selection } from '../model/policy.ts';
+import { type Filter, filtersOf, kindsOf, type Match, type Selection } from '../model/policy.ts';
 import type { Judged, Review } from '../model/review.ts';
 import { matchesAny, matchesWildcard } from '../values/wildcard.ts';
 import { parseKind, selectsKind } from './kinds.ts';
@@ -33,9 +33,18 @@ export function compileMatch(
 function compileBlock(block: Match | undefined, isRuleMatch: boolean): Test {
   const filters = filtersOf(block).map((filter) => {
     const tests = [...resourceTests(filter, isRuleMatch), ...requesterTests(filter, isRuleMatch)];
+    // A rule for every kind in the selected namespaces must leave those free to be relabelled.
+    if (isRuleMatch && filter.resources?.namespaceSelector && isForEveryKind(block)) {
+      tests.unshift((review) => !isNamespace(review));
+    }
     return allOf(tests);
   });
   return block?.any?.length ? anyOf(filters) : allOf(filters);
+}
+
+function isForEveryKind(block: Match | undefined): boolean {
+  const kinds = kindsOf(block).map((written) => parseKind(written).kind);
+  return kinds.includes('*') && !kinds.includes('Namespace');
 }
 
 const NEVER: Test = () => false;

@@ -6,6 +6,18 @@ import type { Mutation } from '../model/rule-bodies.ts';
 
 const LONGEST_NAME = 63;
 
+/** A custom kind of the same name, such as Volcano's Job, may keep its Pods elsewhere. */
+const GROUPS = new Map([
+  ['DaemonSet', 'apps'],
+  ['Deployment', 'apps'],
+  ['ReplicaSet', 'apps'],
+  ['StatefulSet', 'apps'],
+  ['Job', 'batch'],
+  ['CronJob', 'batch'],
+]);
+
+const withGroup = (kind: string) => (GROUPS.has(kind) ? `${GROUPS.get(kind)}/*/${kind}` : kind);
+
 export function isPod(written: string): boolean {
   const { kind, subresource } = parseKind(written);
   return kind === 'Pod' && !subresource;
@@ -50,7 +62,7 @@ function isForPods({ match, exclude }: Rule): boolean {
 function withKinds(match: Match, kinds: string[]): Match {
   const replace = <T extends Filter>(filter: T): T =>
     filter.resources?.kinds?.some(isPod)
-      ? { ...filter, resources: { ...filter.resources, kinds } }
+      ? { ...filter, resources: { ...filter.resources, kinds: kinds.map(withGroup) } }
       : filter;
   return { ...replace(match), any: match.any?.map(replace), all: match.all?.map(replace) };
 }

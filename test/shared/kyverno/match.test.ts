@@ -81,3 +81,12 @@ test('a kubelet can finish deleting a Pod', async () => {
     }),
   ).toBe('skip');
 });
+
+test('a rule for every kind in the selected namespaces does not match the Namespace', async () => {
+  const namespaceSelector = { matchLabels: { tier: 'gold-1' } };
+  const locking = (kind) => denying({ match: { resources: { kinds: [kind], namespaceSelector } } });
+  const [namespace] = stored;
+  expect(await verdictOn(locking('*'), pod(), { stored })).toBe('deny');
+  expect((await judge(locking('*'), namespace, { stored })).allowed).toBe(true);
+  expect(await verdictOn(locking('Namespace'), namespace, { stored })).toBe('deny');
+});

@@ -18,6 +18,16 @@ describe('autogen', () => {
     ]);
   });
 
+  test('leaves alone a custom kind that has the name of a controller', async () => {
+    const job = { ...pod(), apiVersion: 'grid.example.com/v1', kind: 'Job', spec: { tasks: [] } };
+    const type = { kind: 'Job', plural: 'jobs', scope: 'Namespaced' };
+    const options = {
+      params: { resources: [{ ...type, apiVersion: job.apiVersion }] },
+      resources: [{ ...type, group: 'grid.example.com', version: 'v1' }],
+    };
+    expect(await verdictOn(policyWith(pinned), job, options)).toBe('unsent');
+  });
+
   test('follows its annotation, and is off for a rule that goes by name', async () => {
     const only = policyWith(
       pinned,
@@ -201,6 +211,26 @@ describe('podSecurity', () => {
   };
   const baseline = (exclude) =>
     policyWith({ validate: { podSecurity: { level: 'baseline', exclude } } });
+
+  test('an excluded value does not excuse a field that is not set', async () => {
+    const allowing = (values) => {
+      const restrictedField = 'spec.containers[*].securityContext.allowPrivilegeEscalation';
+      const exclude = [
+        { controlName: 'Privilege Escalation', images: ['*'], restrictedField, values },
+      ];
+      return policyWith({ validate: { podSecurity: { level: 'restricted', exclude } } });
+    };
+    const escalating = (allowPrivilegeEscalation) => {
+      const securityContext = { allowPrivilegeEscalation, capabilities: { drop: ['ALL'] } };
+      return pod({
+        securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
+        containers: [{ name: 'app', image: 'nginx', securityContext }],
+      });
+    };
+    expect(await verdictOn(allowing(['true']), escalating(true))).toBe('allow');
+    expect(await verdictOn(allowing(['true']), escalating(undefined))).toBe('deny');
+    expect(await verdictOn(allowing(['']), escalating(undefined))).toBe('allow');
+  });
 
   test('excludes a value of a field for an image, also in a workload', async () => {
     const policy = baseline([exclusion]);
