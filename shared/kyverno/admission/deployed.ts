@@ -3,6 +3,7 @@ import { Unjudgeable } from '../../errors/unjudgeable.ts';
 import type { KubernetesObject } from '../../kubernetes/resource.ts';
 import type { MutateContext } from '../../policy/context.ts';
 import type { PolicyDeclaration } from '../../policy/declaration.ts';
+import { after } from '../../policy/eventual.ts';
 import type { AwsRegistryHost } from '../../registry/aws.ts';
 import type { LoadedPolicy } from '../model/policy.ts';
 import type { PolicyResult, RuleResult } from '../model/result.ts';
@@ -45,9 +46,7 @@ export function judging<C extends Context>(
     // Only a registry takes the signal, and it is costly to make.
     const signal = declaration.readsRegistries ? context.signal : undefined;
     const found = apply({ request, object, oldObject, cluster, signal, namespaceSelected });
-    return found instanceof Promise
-      ? found.then((result) => finish(result, context))
-      : finish(found, context);
+    return after(found, (result) => finish(result, context));
   };
 }
 

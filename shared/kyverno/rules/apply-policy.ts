@@ -1,3 +1,4 @@
+import { isThenable } from '../../policy/eventual.ts';
 import { redactorFor } from '../../policy/redact.ts';
 import { type LoadedPolicy, type Rule, type RuleType, typeOf } from '../model/policy.ts';
 import { settle } from '../model/reads.ts';
@@ -37,7 +38,7 @@ export function compilePolicy(policy: LoadedPolicy, engines: Engines = {}): Appl
     for (let at = 0; at < runners.length; at++) {
       const runner = runners[at] as RuleRunner;
       const result = settle(() => runner(review));
-      if (!(result instanceof Promise)) record(result);
+      if (!isThenable(result)) record(result);
       else return result.then(record).then(() => run(runners.slice(at + 1), review, results));
     }
     return { results, object: review.object };
