@@ -8,9 +8,10 @@ import { type AdmissionRequest, nameOf, subjectOf } from '../review/request.ts';
 import type { BoundPolicy, Mode } from './bind.ts';
 import type { Log, ValidateContext } from './context.ts';
 import type { Deadline } from './deadline.ts';
-import { type Decision, decide, type Violation } from './decision.ts';
+import type { Decision } from './decision.ts';
 import { after, type Eventual } from './eventual.ts';
-import { watchRequester } from './requester.ts';
+import { Findings } from './findings.ts';
+import { type Requester, watchRequester } from './requester.ts';
 
 export interface Surroundings {
   readonly place: Place;
@@ -62,9 +63,7 @@ export function evaluate(
   // A folder's engine is our own code, and can do without what is costly to offer an author.
   const isEngine = declaration.origin !== undefined;
   const sharesDetails = isEngine && !watchesRequester;
-  const violations: Violation[] = [];
-  const warnings: string[] = [];
-  let skipped: string | undefined;
+  const findings = new Findings();
   const context = new WithSignal(deadline) as WithSignal & Filling;
   context.object = draft?.object ?? object;
   // A copy, since a part of the params that is put into one draft must not carry its edits on.
@@ -80,35 +79,30 @@ export function evaluate(
   context.cluster = cluster;
   context.workloadKinds = workloadKinds;
   context.remainingMs = deadline.remainingMs;
-  context.warn = (message) => void warnings.push(String(message));
-  context.skip = (reason) => {
-    skipped = String(reason);
-  };
-  context.log = (...line) => {
-    // What is read only to be logged plays no part in the verdict.
-    const wasRead = requester?.wasRead;
-    log(...line);
-    if (requester && !wasRead) requester.wasRead = false;
-  };
+  context.log = requester ? unwatched(log, requester) : log;
+  context.warn = findings.warn;
+  context.skip = findings.skip;
+  if (policy.type === 'validator') context.deny = findings.deny;
   // So that a copy of the context has it too.
   if (!isEngine) Object.defineProperty(context, 'signal', OWN_SIGNAL);
-  if (policy.type === 'validator') {
-    context.deny = (field, message, options) => {
-      violations.push({ field: String(field), message: String(message), ...options });
-    };
-  }
   const work = () =>
     policy.type === 'validator' ? policy.validate(context) : policy.mutate(context);
   // With `run`, a denial in a quick promise that the author forgot to await still counts.
   return after(isEngine ? deadline.start(work) : deadline.run(work), () => {
-    const decision = decide(violations.length > 0 ? 'deny' : 'allow');
-    decision.violations = violations;
-    decision.warnings = warnings;
-    if (skipped) decision.reason = skipped;
+    const decision = findings.toDecision();
     if (draft) Object.assign(decision, changesIn(draft.result(), object, request));
     if (requester?.wasRead) decision.readRequester = true;
     return decision;
   });
+}
+
+/** What is read only to be logged plays no part in the verdict. */
+function unwatched(log: Log, requester: Requester): Log {
+  return (...line) => {
+    const { wasRead } = requester;
+    log(...line);
+    requester.wasRead = wasRead;
+  };
 }
 
 const DETAILS = new WeakMap<AdmissionRequest, Context['request']>();

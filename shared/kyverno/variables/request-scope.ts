@@ -48,8 +48,12 @@ function requestVariable(review: Review): object {
   const variable: Record<string | symbol, unknown> = Object.assign({}, request);
   variable.object = isDelete ? null : object;
   variable.oldObject = isDelete ? object : oldObject;
-  // These cost a read of every binding in the cluster.
-  variable[COMPUTED] = (name: string) =>
-    name === 'roles' || name === 'clusterRoles' ? rolesOf(review, name) : undefined;
+  variable[COMPUTED] = rolesIn(review);
   return variable;
+}
+
+/** They cost a read of every binding in the cluster. */
+function rolesIn(review: Review) {
+  return (name: string) =>
+    name === 'roles' || name === 'clusterRoles' ? rolesOf(review, name) : undefined;
 }

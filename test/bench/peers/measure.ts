@@ -3,10 +3,7 @@ import { callsOfSize, SIZES, TASKS } from './reviews.ts';
 import { launch } from './server-process.ts';
 
 const STARTS = 15;
-/**
- * Contestants take turns, so that a busy moment on the machine falls on them all. They warm up in
- * turns too: one that was warmed up first, and then left idle, took up to half as much CPU again.
- */
+/** Contestants take turns, also to warm up, so that a busy moment or a long rest falls on them all. */
 const PLANS = {
   '2 kB': { warmUpRounds: 50, rounds: 40, turnMs: 250 },
   '50 kB': { warmUpRounds: 1, rounds: 6, turnMs: 500 },
