@@ -53,6 +53,13 @@ function guarded<T>(work: () => T): T {
   try {
     return work();
   } catch (error) {
-    throw isOwnFault(error) ? new RuleError(`JMESPath query failed: ${error.message}`) : error;
+    throw isOwnFault(error) ? new RuleError(`JMESPath query failed: ${causeOf(error)}`) : error;
   }
+}
+
+/** The library reads `labels.app-name` as a subtraction, and has only a code for what comes of it. */
+function causeOf({ message }: Error): string {
+  return /^not-a-number(: undefined)?$/.test(message)
+    ? 'an operator has no number to work on; put a key with a hyphen or a slash in double quotes'
+    : message;
 }

@@ -96,6 +96,11 @@ test.each([
   );
 });
 
+test.each(['labels.app-name', 'labels.expref-name', 'labels.example.com/team'])(
+  '%s fails with the advice to quote the key',
+  (expression) => expect(() => search(expression, root)).toThrow('in double quotes'),
+);
+
 test('x509_decode reads a certificate and a request', async () => {
   await import('reflect-metadata');
   const x509 = await import('@peculiar/x509');
