@@ -93,7 +93,9 @@ function excuses(exclusion: PodSecurityExclusion, finding: Finding, pod: PodView
   const owner = first && finding.field.startsWith(`${first.field}.`) ? first.container : undefined;
   if (owner ? !matchesAny(images, owner.image ?? '') : images.length > 0) return false;
   if (!restrictedField) return true;
-  const found = valuesOf(finding);
+  // Kyverno excuses a field that is not set whatever `values` lists, except that it calls this one nil.
+  const isNil = !!owner?.securityContext && finding.field.endsWith('.allowPrivilegeEscalation');
+  const found = valuesOf(finding.value ?? (isNil ? 'nil' : []));
   return (
     fieldOf(finding, pod) === restrictedField.replaceAll('"', '') &&
     (values.length === 0 || found.every((value) => matchesAny(values, value)))
@@ -108,9 +110,8 @@ function fieldOf({ field }: Finding, { specField }: PodView): string {
     .replace(/\[\d+\]/g, '[*]');
 }
 
-/** The values of a volume's source are the names of its fields. What is not set is empty. */
-function valuesOf({ field, value }: Finding): string[] {
+/** The values of a volume's source are the names of its fields. */
+function valuesOf(value: unknown): string[] {
   if (isRecord(value)) return Object.keys(value).filter((key) => value[key] !== '');
-  const empty = field.endsWith('.capabilities.drop') ? [] : '';
-  return [value ?? empty].flat().map(String);
+  return [value].flat().map(String);
 }

@@ -212,7 +212,7 @@ describe('podSecurity', () => {
   const baseline = (exclude) =>
     policyWith({ validate: { podSecurity: { level: 'baseline', exclude } } });
 
-  test('an excluded value does not excuse a field that is not set', async () => {
+  test('an allowPrivilegeEscalation that a securityContext leaves out has the value nil', async () => {
     const allowing = (values) => {
       const restrictedField = 'spec.containers[*].securityContext.allowPrivilegeEscalation';
       const exclude = [
@@ -229,7 +229,25 @@ describe('podSecurity', () => {
     };
     expect(await verdictOn(allowing(['true']), escalating(true))).toBe('allow');
     expect(await verdictOn(allowing(['true']), escalating(undefined))).toBe('deny');
-    expect(await verdictOn(allowing(['']), escalating(undefined))).toBe('allow');
+    expect(await verdictOn(allowing(['nil']), escalating(undefined))).toBe('allow');
+  });
+
+  test('an exclusion with values excuses a container that has no securityContext', async () => {
+    const exclude = [
+      ['Privilege Escalation', 'allowPrivilegeEscalation', 'true'],
+      ['Running as Non-root', 'runAsNonRoot', 'false'],
+      ['Seccomp', 'seccompProfile.type', 'Unconfined'],
+      ['Capabilities', 'capabilities.drop', 'NET_RAW'],
+    ].map(([controlName, field, value]) => ({
+      controlName,
+      images: ['nginx*'],
+      restrictedField: `spec.containers[*].securityContext.${field}`,
+      values: [value],
+    }));
+    const policy = policyWith({ validate: { podSecurity: { level: 'restricted', exclude } } });
+    const running = (image) => pod({ containers: [{ name: 'app', image }] });
+    expect((await judge(policy, running('nginx'))).messages).toEqual([]);
+    expect(await verdictOn(policy, running('redis'))).toBe('deny');
   });
 
   test('excludes a value of a field for an image, also in a workload', async () => {
