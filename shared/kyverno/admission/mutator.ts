@@ -7,6 +7,7 @@ import type { Extensions } from '../model/extensions.ts';
 import type { LoadedPolicy } from '../model/policy.ts';
 import type { PolicyResult } from '../model/result.ts';
 import { compilePolicy } from '../rules/apply-policy.ts';
+import { controllerKindsOf } from '../rules/autogen.ts';
 import { type DeployedRules, errorOf, judging, keyOf } from './deployed.ts';
 
 type Context = MutateContext<KubernetesObject, unknown>;
@@ -19,7 +20,7 @@ export function mutatorsOf(all: readonly DeployedRules[], extensions: Extensions
         adopt(found, policy, context),
       );
       const mutate = (context: Context) =>
-        policy.controllers.includes('ReplicaSet') && isOwnedReplicaSet(context.object)
+        isOwnedReplicaSet(context.object) && controllerKindsOf(policy).includes('ReplicaSet')
           ? context.skip('the ReplicaSet has its template from its owner')
           : run(context);
       return [keyOf(policy, 'mutate'), defineMutator({ ...declaration, mutate })];

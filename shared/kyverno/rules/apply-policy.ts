@@ -5,7 +5,7 @@ import { settle } from '../model/reads.ts';
 import type { PolicyResult, RuleResult } from '../model/result.ts';
 import { type Review, type ReviewInput, startReview } from '../model/review.ts';
 import { lazily } from '../values/remember.ts';
-import { generatedRules } from './autogen.ts';
+import { controllerKindsOf, generatedRules } from './autogen.ts';
 import { compileRule, type Engines, type RuleRunner } from './rule.ts';
 
 /** A promise only if a rule had to read. */
@@ -22,6 +22,7 @@ export function compilePolicy(policy: LoadedPolicy, engines: Engines = {}): Appl
     );
   const written = lazily(() => compile(policy.rules));
   const withAutogen = lazily(() => compile([...policy.rules, ...generatedRules(policy)]));
+  const controllers = controllerKindsOf(policy);
   const isConcerned = policy.matchConditions && engines.cel?.conditions(policy.matchConditions);
 
   function run(
@@ -46,9 +47,7 @@ export function compilePolicy(policy: LoadedPolicy, engines: Engines = {}): Appl
 
   return (input) => {
     const review = startReview(input);
-    const runners = policy.controllers.includes(input.request.kind.kind)
-      ? withAutogen()
-      : written();
+    const runners = controllers.includes(input.request.kind.kind) ? withAutogen() : written();
     if (!isConcerned) return run(runners, review, []);
     return Promise.resolve(settle(() => isConcerned(review))).then((is) =>
       run(is ? runners : [], review, []),

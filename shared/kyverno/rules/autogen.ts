@@ -18,6 +18,13 @@ const GROUPS = new Map([
 
 const withGroup = (kind: string) => (GROUPS.has(kind) ? `${GROUPS.get(kind)}/*/${kind}` : kind);
 
+/** The annotation may give a controller with its group and version. */
+const kindOf = (written: string) => parseKind(written).kind;
+
+export function controllerKindsOf({ controllers }: LoadedPolicy): string[] {
+  return controllers.map(kindOf);
+}
+
 export function isPod(written: string): boolean {
   const { kind, subresource } = parseKind(written);
   return kind === 'Pod' && !subresource;
@@ -36,12 +43,12 @@ export function generatedRules({
     {
       prefix: 'autogen',
       path: 'spec.template',
-      kinds: controllers.filter((kind) => kind !== 'CronJob'),
+      kinds: controllers.filter((kind) => kindOf(kind) !== 'CronJob'),
     },
     {
       prefix: 'autogen-cronjob',
       path: 'spec.jobTemplate.spec.template',
-      kinds: controllers.filter((kind) => kind === 'CronJob'),
+      kinds: controllers.filter((kind) => kindOf(kind) === 'CronJob'),
     },
   ].filter(({ kinds }) => kinds.length > 0);
   return rules.filter(isForPods).flatMap((rule) =>

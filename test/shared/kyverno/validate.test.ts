@@ -28,6 +28,25 @@ describe('autogen', () => {
     expect(await verdictOn(policyWith(pinned), job, options)).toBe('unsent');
   });
 
+  test.each([
+    ['grid.example.com/v1', 'StatefulSet', 'statefulsets'],
+    ['batch/v1', 'CronJob', 'cronjobs'],
+  ])('extends to %s/%s, named so in its annotation', async (apiVersion, kind, plural) => {
+    const annotations = { 'pod-policies.kyverno.io/autogen-controllers': `${apiVersion}/${kind}` };
+    const policy = policyWith(pinned, {}, { annotations });
+    const type = { kind, plural, scope: 'Namespaced' };
+    const options =
+      kind === 'CronJob'
+        ? {}
+        : {
+            params: { resources: [{ ...type, apiVersion }] },
+            resources: [{ ...type, group: 'grid.example.com', version: 'v1' }],
+          };
+    const running = (template) => ({ ...workload(kind, template), apiVersion });
+    expect(await verdictOn(policy, running(loose), options)).toBe('deny');
+    expect(await verdictOn(policy, running(pod()), options)).toBe('allow');
+  });
+
   test('follows its annotation, and is off for a rule that goes by name', async () => {
     const only = policyWith(
       pinned,
