@@ -34,7 +34,7 @@ function compileBlock(block: Match | undefined, isRuleMatch: boolean): Test {
   const filters = filtersOf(block).map((filter) => {
     const tests = [...resourceTests(filter, isRuleMatch), ...requesterTests(filter, isRuleMatch)];
     // A rule for every kind in the selected namespaces must leave those free to be relabelled.
-    if (isRuleMatch && filter.resources?.namespaceSelector && isForEveryKind(block)) {
+    if (isRuleMatch && filter.resources?.namespaceSelector && isForEveryKind(filter, block)) {
       tests.unshift((review) => !isNamespace(review));
     }
     return allOf(tests);
@@ -42,8 +42,11 @@ function compileBlock(block: Match | undefined, isRuleMatch: boolean): Test {
   return block?.any?.length ? anyOf(filters) : allOf(filters);
 }
 
-function isForEveryKind(block: Match | undefined): boolean {
-  const kinds = kindsOf(block).map((written) => parseKind(written).kind);
+/** Each filter of `any` stands alone, and those of `all` narrow each other. */
+function isForEveryKind(filter: Filter, block: Match | undefined): boolean {
+  const kinds = kindsOf(block?.any?.length ? filter : block).map(
+    (written) => parseKind(written).kind,
+  );
   return kinds.includes('*') && !kinds.includes('Namespace');
 }
 

@@ -89,4 +89,9 @@ test('a rule for every kind in the selected namespaces does not match the Namesp
   expect(await verdictOn(locking('*'), pod(), { stored })).toBe('deny');
   expect((await judge(locking('*'), namespace, { stored })).allowed).toBe(true);
   expect(await verdictOn(locking('Namespace'), namespace, { stored })).toBe('deny');
+  const any = [
+    { resources: { kinds: ['*'], namespaceSelector } },
+    { resources: { kinds: ['Namespace'], names: ['another'] } },
+  ];
+  expect((await judge(denying({ match: { any } }), namespace, { stored })).allowed).toBe(true);
 });
