@@ -10,14 +10,11 @@ import { rulesOf } from '../../../shared/kyverno/rules/autogen.ts';
 import type { Engines } from '../../../shared/kyverno/rules/rule.ts';
 import { subjectOf } from '../../../shared/review/request.ts';
 import { readImageRules } from '../../engines/kyverno/images/read.ts';
-import { readPolicies } from '../../engines/kyverno/policies/read.ts';
+import { isScored, readPolicies } from '../../engines/kyverno/policies/read.ts';
 import { NotStated } from './cluster.ts';
 import type { Inputs } from './inputs.ts';
 import { loadAlone } from './loading.ts';
 import type { PolicyKind, Verdict } from './tested-policy.ts';
-
-/** In a test, a resource may have it as well as a policy. */
-const SCORED = 'policies.kyverno.io/scored';
 
 const unasked = () => Promise.reject(new NotStated('it asks a registry, and tests use no network'));
 const NO_REGISTRIES: Registries = {
@@ -46,9 +43,9 @@ export const clusterPolicies: PolicyKind = {
       async apply({ request, cluster, supplied }) {
         const [object, oldObject] = [subjectOf(request), request.oldObject ?? undefined];
         const found = await apply({ request, object, oldObject, cluster, supplied });
-        const isScored = object.metadata?.annotations?.[SCORED] !== 'false';
+        const scored = isScored(object.metadata?.annotations);
         const verdicts = found.results.map(verdictOf);
-        return { verdicts: isScored ? verdicts : verdicts.map(softened), object: found.object };
+        return { verdicts: scored ? verdicts : verdicts.map(softened), object: found.object };
       },
     };
   },

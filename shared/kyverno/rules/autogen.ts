@@ -1,5 +1,6 @@
 // A rule for Pods, rewritten for the kinds that make Pods.
 import { parseJson, stringifyJson } from '../../json/codec.ts';
+import { workloads } from '../../kubernetes/resources.ts';
 import { parseKind } from '../match/kinds.ts';
 import { type Filter, kindsOf, type LoadedPolicy, type Match, type Rule } from '../model/policy.ts';
 import type { Mutation } from '../model/rule-bodies.ts';
@@ -7,16 +8,10 @@ import type { Mutation } from '../model/rule-bodies.ts';
 const LONGEST_NAME = 63;
 
 /** A custom kind of the same name, such as Volcano's Job, may keep its Pods elsewhere. */
-const GROUPS = new Map([
-  ['DaemonSet', 'apps'],
-  ['Deployment', 'apps'],
-  ['ReplicaSet', 'apps'],
-  ['StatefulSet', 'apps'],
-  ['Job', 'batch'],
-  ['CronJob', 'batch'],
-]);
-
-const withGroup = (kind: string) => (GROUPS.has(kind) ? `${GROUPS.get(kind)}/*/${kind}` : kind);
+function withGroup(written: string): string {
+  const group = workloads.find(({ kind }) => kind === written)?.group;
+  return group ? `${group}/*/${written}` : written;
+}
 
 /** The annotation may give a controller with its group and version. */
 const kindOf = (written: string) => parseKind(written).kind;

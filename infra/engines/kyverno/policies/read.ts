@@ -92,9 +92,14 @@ function readPolicy(document: FolderDocument, folder: Folder): LoadedPolicy | un
     failurePolicy: webhookConfiguration.failurePolicy ?? spec.failurePolicy ?? 'Fail',
     timeoutSeconds: webhookConfiguration.timeoutSeconds ?? spec.webhookTimeoutSeconds,
     matchConditions: webhookConfiguration.matchConditions,
-    scored: metadata.annotations?.['policies.kyverno.io/scored'] !== 'false',
+    scored: isScored(metadata.annotations),
     generateExisting: spec.generateExisting ?? spec.generateExistingOnPolicyUpdate,
   };
+}
+
+/** In a test, a resource may have this annotation as well as a policy. */
+export function isScored(annotations: Record<string, string> | undefined): boolean {
+  return annotations?.['policies.kyverno.io/scored'] !== 'false';
 }
 
 /** How an exception names a policy. */
